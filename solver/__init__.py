@@ -1,0 +1,1 @@
+"""Flows, networks, training and metrics. Knows nothing of HTTP, SQL or Celery."""

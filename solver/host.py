@@ -1,0 +1,80 @@
+"""What a run needs from whoever started it: a worker, the command line or a Python program."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+METRICS = "metrics.json"
+LOSSES = "losses.csv"
+FIELDS = "fields.nc"
+PICTURE = "vorticity.png"
+MODEL = "model.safetensors"
+RESULT_FILES = (METRICS, LOSSES, FIELDS, PICTURE, MODEL)
+
+CHECKPOINT_STATE = "state.safetensors"
+LOSS_COLUMNS = ("step", "seconds", "total", "momentum", "divergence", "boundary", "data", "learning_rate", "t")
+
+Interrupt = Literal["cancel", "suspend"]
+LossRow = dict[str, float | None]
+"""Has every key of LOSS_COLUMNS. A value that does not apply, or is not finite, is None."""
+
+
+class InputError(ValueError):
+    """The user's input cannot be used. The message names the cause and the mend."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    fraction: float
+    seconds_left: float | None
+    stage: Literal["reference", "training", "export"] = "training"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a run ended.
+
+    `suspended` leaves a checkpoint and no result files. The others leave RESULT_FILES, made from the best model
+    so far, unless the run ended before there was a model; then `metrics` is None.
+    """
+
+    status: Literal["succeeded", "failed", "cancelled", "suspended"]
+    metrics: dict[str, Any] | None = None
+    error: str | None = None
+
+
+class Host:
+    """A host that offers nothing. Subclasses override what they have."""
+
+    checkpoint_seconds: float | None = None
+    """The time between checkpoints; None for a host that keeps none."""
+
+    def dataset(self, dataset_id: str) -> Path:
+        """The file that `Dataset.save` wrote for this id."""
+        raise InputError(f"dataset {dataset_id!r} is stored on a server; here, give {{'file': PATH}} instead")
+
+    def model(self, job_id: str) -> Path:
+        """The model file of an earlier job."""
+        raise InputError(f"job {job_id!r} is stored on a server; submit the spec there")
+
+    def cached(self, key: str, path: Path, make: Callable[[Path], None]) -> None:
+        """Put at `path` the file kept under `key`, calling `make(path)` only if none is kept yet."""
+        make(path)
+
+    def report(self, progress: Progress, losses: LossRow | None) -> None:
+        """Called a few times a second at most. Steps rise, except that a resumed run goes back to its checkpoint."""
+
+    def interrupt(self) -> Interrupt | None:
+        """Asked many times a second, so it must be cheap."""
+        return None
+
+    def save_checkpoint(self, folder: Path) -> None:
+        """Keep the files of `folder`, all or none, in place of the last checkpoint.
+
+        Only CHECKPOINT_STATE ever changes: any other file has the same content for as long as its name is there.
+        """
+
+    def restore_checkpoint(self, folder: Path) -> None:
+        """Put the files of the last checkpoint, if there is one, into `folder`."""
