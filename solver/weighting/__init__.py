@@ -1,0 +1,39 @@
+"""Ways to weight the residuals. `Weighting` is their interface."""
+
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+
+from solver.weighting.attention import Attention
+from solver.weighting.base import FLOOR, TERMS, Weighting
+from solver.weighting.gradnorm import GradNorm
+from solver.weighting.none import Uniform
+from solver.weighting.rba import ResidualBased
+
+__all__ = ["FLOOR", "TERMS", "WEIGHTINGS", "Weighting", "make", "pack", "unpack"]
+
+WEIGHTINGS: dict[str, type[Weighting]] = {
+    "attention": Attention,
+    "none": Uniform,
+    "gradnorm": GradNorm,
+    "rba": ResidualBased,
+}
+
+
+def make(name: str, keys: int = 256) -> Weighting:
+    """A weighting that has learned nothing yet. With as many `keys` as points, attention takes its full form."""
+    return WEIGHTINGS[name](keys)
+
+
+def pack(weighting: Weighting) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """A JSON description and the named arrays, from which `unpack` builds the weighting again."""
+    name = next(name for name, kind in WEIGHTINGS.items() if type(weighting) is kind)
+    arrays = {key: value.cpu().numpy().copy() for key, value in weighting.state_dict().items()}
+    return {"name": name, "keys": weighting.keys}, arrays
+
+
+def unpack(description: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Weighting:
+    weighting = make(description["name"], description["keys"])
+    weighting.load_state_dict({key: torch.tensor(value) for key, value in arrays.items()})
+    return weighting

@@ -1,0 +1,20 @@
+"""Gradient balancing, after Wang, Teng and Perdikaris (2021)."""
+
+import torch
+from torch import Tensor
+
+from solver.weighting.base import Weighting
+
+RATE = 0.1
+LIMITS = (0.01, 100.0)
+
+
+class GradNorm(Weighting):
+    """Moves each term's factor to where its gradient is as long as the momentum term's."""
+
+    balances = True
+
+    def balance(self, gradient_norms: Tensor) -> None:
+        ratio = (gradient_norms[0] / gradient_norms).to(self.factors)
+        wanted = torch.where(ratio.isfinite() & (ratio > 0), ratio.clamp(*LIMITS), self.factors)
+        self.factors.mul_((wanted / self.factors) ** RATE)
