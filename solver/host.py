@@ -13,7 +13,17 @@ MODEL = "model.safetensors"
 RESULT_FILES = (METRICS, LOSSES, FIELDS, PICTURE, MODEL)
 
 CHECKPOINT_STATE = "state.safetensors"
-LOSS_COLUMNS = ("step", "seconds", "total", "momentum", "divergence", "boundary", "data", "learning_rate", "t")
+LOSS_COLUMNS = (
+    "step",
+    "seconds",
+    "total",
+    "momentum",
+    "divergence",
+    "boundary",
+    "data",
+    "learning_rate",
+    "t",
+)
 
 Interrupt = Literal["cancel", "suspend"]
 LossRow = dict[str, float | None]

@@ -1,0 +1,11 @@
+from typing import Literal
+
+from solver.spec.boundaries.base import Boundary
+
+
+class Open(Boundary):
+    """Nothing is known here. The flow then needs observations."""
+
+    type: Literal["open"]
+
+    sets_flux = False

@@ -1,0 +1,12 @@
+from typing import Literal
+
+from solver.spec.boundaries.base import Boundary
+
+
+class Periodic(Boundary):
+    """Velocity and pressure repeat on the opposite side, which must be periodic too."""
+
+    type: Literal["periodic"]
+
+    sets_flux = False
+    fits_obstacles = False

@@ -1,0 +1,68 @@
+"""What to write."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from solver.schema import Name, Number, Range, Strict
+from solver.spec.problem import Domain
+
+MAX_GRID_POINTS = 2**28
+DEFAULT_GRID_POINTS = 161**2
+DEFAULT_TIMES = 21
+
+
+class Probe(Strict):
+    x: Number
+    y: Number
+    name: Name | None = None
+
+
+class Statistics(Strict):
+    range: Range
+    """The times over which mean and RMS fields are taken."""
+
+
+class UnitNames(Strict):
+    """Labels for pictures and files. They change no number."""
+
+    length: Name = "L"
+    time: Name = "T"
+    pressure: Name = "P"
+
+
+def _probe(value: Any) -> Any:
+    return {"x": value[0], "y": value[1]} if isinstance(value, list | tuple) and len(value) == 2 else value
+
+
+def _statistics(value: Any) -> Any:
+    return {"range": value} if isinstance(value, list | tuple) else value
+
+
+_Probe = Annotated[Probe, BeforeValidator(_probe, json_schema_input_type=Probe | tuple[float, float])]
+_Statistics = Annotated[Statistics, BeforeValidator(_statistics, json_schema_input_type=Statistics | Range)]
+
+
+class Output(Strict):
+    """The grid includes both ends of each range. Sizes that are left out give nearly square cells."""
+
+    nx: Annotated[int, Field(ge=2, le=16_384)] | None = None
+    ny: Annotated[int, Field(ge=2, le=16_384)] | None = None
+    nt: Annotated[int, Field(ge=2, le=100_001)] | None = None
+    probes: Annotated[list[_Probe], Field(max_length=1000)] = []
+    """Points, each [x, y] or {x, y, name}, at which to record velocity, pressure and vorticity."""
+    surfaces: Annotated[list[Name], Field(max_length=64)] = []
+    """Obstacles along which to record the pressure coefficient and the wall shear."""
+    statistics: _Statistics | None = None
+    units: UnitNames = UnitNames()
+
+    def shape(self, domain: Domain) -> tuple[int, int, int]:
+        """(nt, ny, nx), with nt 1 for a steady flow."""
+        aspect = (domain.x[1] - domain.x[0]) / (domain.y[1] - domain.y[0])
+
+        def side(ratio: float, other: int | None) -> int:
+            cells = (other - 1) * ratio if other else (DEFAULT_GRID_POINTS * ratio) ** 0.5 - 1
+            return min(max(2 * round(cells / 2), 32), 2048) + 1
+
+        nt = (self.nt or DEFAULT_TIMES) if domain.t else 1
+        return nt, self.ny or side(1 / aspect, self.nx), self.nx or side(aspect, self.ny)

@@ -1,0 +1,113 @@
+"""The flow, in the user's units."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from solver.schema import Name, Positive, Range, Strict, has, named_by, one_of
+from solver.spec.boundaries import BOUNDARIES, Boundary
+from solver.spec.formula import Value
+from solver.spec.shapes import SHAPES, Shape
+from solver.spec.sources import Formulas, FromClassical, FromDataset, FromJob, ReferenceFormulas
+
+SIDES = ("left", "right", "bottom", "top")
+
+Place = tuple[str | int, ...]
+"""The keys that lead to a value in a spec."""
+
+
+class Unknown(Strict):
+    guess: Positive
+    """Where the search starts. The value is found from `observations`."""
+
+
+def _source(formulas: type[Formulas], **others: type[Strict]) -> Any:
+    def pick(value: Any) -> str:
+        return (
+            "dataset" if has(value, "file") else next((key for key in others if has(value, key)), "formulas")
+        )
+
+    return one_of({"formulas": formulas, **others}, pick)
+
+
+def _data_is_velocity(value: Any) -> Any:
+    bare = isinstance(value, dict) and "type" not in value and value.keys() & {"dataset", "classical", "file"}
+    return {"type": "velocity", **value} if bare else value
+
+
+if TYPE_CHECKING:
+    Obstacle = Shape
+    Side = Boundary | list[Boundary]
+    Viscosity = float | Unknown
+    Initial = Formulas | FromDataset | FromJob | FromClassical
+    Reference = ReferenceFormulas | FromDataset | FromClassical
+else:
+    Obstacle = named_by("shape", SHAPES)
+    _Condition = Annotated[named_by("type", BOUNDARIES), BeforeValidator(_data_is_velocity)]
+    Side = one_of(
+        {"whole": _Condition, "segments": Annotated[list[_Condition], Field(min_length=1, max_length=64)]},
+        lambda value: "segments" if isinstance(value, list) else "whole",
+    )
+    Viscosity = one_of(
+        {"known": Positive, "unknown": Unknown},
+        lambda value: "unknown" if isinstance(value, dict | Unknown) else "known",
+    )
+    Initial = _source(Formulas, dataset=FromDataset, job=FromJob, classical=FromClassical)
+    Reference = _source(ReferenceFormulas, dataset=FromDataset, classical=FromClassical)
+
+
+class Domain(Strict):
+    x: Range
+    y: Range
+    t: Range | None = None
+    """Left out for a steady flow."""
+    obstacles: Annotated[list[Obstacle], Field(max_length=64)] = []
+
+
+class Fluid(Strict):
+    kinematic_viscosity: Viscosity
+    density: Positive = 1.0
+
+    @property
+    def viscosity(self) -> float:
+        """The kinematic viscosity, or the guess at it."""
+        given = self.kinematic_viscosity
+        return given.guess if isinstance(given, Unknown) else given
+
+
+class Forcing(Strict):
+    """A force per unit mass."""
+
+    x: Value = 0.0
+    y: Value = 0.0
+
+
+class Scales(Strict):
+    """They define the Reynolds number and the coefficients. One that is left out is derived from the flow."""
+
+    length: Positive | None = None
+    velocity: Positive | None = None
+
+
+class Problem(Strict):
+    domain: Domain
+    fluid: Fluid
+    boundaries: Annotated[dict[Name, Side], Field(max_length=128)]
+    """One entry for each of left, right, bottom and top, and one for each obstacle."""
+    initial: Initial | None = None
+    forcing: Forcing = Forcing()
+    scales: Scales = Scales()
+    observations: FromDataset | None = None
+    """Measured velocities for the flow to fit."""
+    reference: Reference | None = None
+    """For the error metrics only. Training never reads it."""
+
+    def conditions(self, name: str | None = None) -> Iterator[tuple[Place, Boundary]]:
+        """Each condition, or each on one side or obstacle, with its place in the problem."""
+        for key in self.boundaries if name is None else [name]:
+            side = self.boundaries[key]
+            if isinstance(side, list):
+                yield from ((("boundaries", key, index), segment) for index, segment in enumerate(side))
+            else:
+                yield ("boundaries", key), side

@@ -1,0 +1,24 @@
+from typing import Literal
+
+import numpy as np
+
+from solver.schema import Point, Positive
+from solver.spec.shapes.base import Shape
+from solver.state import Array
+
+CORNERS = 1024
+
+
+class Circle(Shape):
+    shape: Literal["circle"]
+    center: Point
+    radius: Positive
+
+    def outline(self) -> Array:
+        angle = np.linspace(0, 2 * np.pi, CORNERS, endpoint=False)
+        return self.center + self.radius * np.stack([np.cos(angle), np.sin(angle)], axis=1)
+
+    def snap(self, xy: Array, normal: Array) -> tuple[Array, Array]:
+        ray = xy - self.center
+        ray /= np.linalg.norm(ray, axis=-1, keepdims=True)
+        return self.center + self.radius * ray, -ray

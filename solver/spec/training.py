@@ -1,0 +1,61 @@
+"""How to train. Whatever is left out, the recipe fills in."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from solver.schema import Name, Positive, Strict
+
+SHARED = (
+    "recipe",
+    "max_seconds",
+    "steps",
+    "seed",
+    "device",
+    "init_from",
+    "network",
+    "weighting",
+    "optimizer",
+)
+PATCHES_ONLY = ("tolerance", "patch_order", "max_patches")
+
+
+class Training(Strict):
+    recipe: Literal["auto", "paper"] = "auto"
+    max_seconds: Annotated[Positive, Field(le=7 * 86_400)] | None = None
+    """The budget for training, compiling included, over all attempts."""
+    steps: Annotated[int, Field(ge=1, le=100_000_000)] | None = None
+    """The most optimiser steps. Beside `max_seconds`, whichever comes first ends the run."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    init_from: Name | None = None
+    """The id of a job whose model training starts from."""
+    network: Literal["patches", "dense"] | None = None
+    """`auto` takes `patches`, unless there are observations or a setting that only `dense` has."""
+    weighting: Literal["attention", "none", "gradnorm", "rba"] = "attention"
+    optimizer: Literal["adam", "soap", "gauss_newton"] | None = None
+
+    # The patch network.
+    tolerance: Annotated[float, Field(ge=1e-12, le=0.1)] | None = None
+    """The estimated velocity error, relative to the flow's speed, at which refinement stops."""
+    patch_order: Annotated[int, Field(ge=6, le=16)] | None = None
+    """A patch has as many features as a polynomial of this degree has terms."""
+    max_patches: Annotated[int, Field(ge=4, le=8000)] | None = None
+
+    # The dense network.
+    layers: Annotated[int, Field(ge=1, le=32)] | None = None
+    width: Annotated[int, Field(ge=2, le=1024)] | None = None
+    learning_rate: Annotated[Positive, Field(le=1e12)] | None = None
+    warmup_steps: Annotated[int, Field(ge=0, le=100_000_000)] | None = None
+    collocation_points: Annotated[int, Field(ge=16, le=1_048_576)] | None = None
+    compile: bool | None = None
+
+    def needs(self, network: str) -> list[str]:
+        """The settings that are given and that only this kind of network can honour."""
+        given = [key for key, value in self if value is not None and key not in SHARED]
+        own = [key for key in given if (key in PATCHES_ONLY) == (network == "patches")]
+        if network == "dense":
+            own += ["recipe"] * (self.recipe == "paper") + ["optimizer"] * (
+                self.optimizer in ("adam", "soap")
+            )
+        return own + ["network"] * (self.network == network)
