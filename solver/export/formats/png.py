@@ -1,0 +1,18 @@
+"""A picture of one field at the last chosen time that the solution reached."""
+
+import io
+from collections.abc import Iterator
+
+from solver.export.fields import Fields
+
+DPI = 130
+
+
+def encode(fields: Fields) -> Iterator[bytes]:
+    from solver.export.picture import Picture  # Matplotlib is slow to load.
+
+    if fields.t is not None:
+        fields = fields.select(t=fields.t[fields.steps_reached[-1]])
+    stream = io.BytesIO()
+    Picture(fields, DPI).draw(0).save(stream, "PNG", compress_level=3)
+    yield stream.getvalue()

@@ -1,0 +1,109 @@
+"""Write fields.nc from a model, a block at a time."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import h5py
+import numpy as np
+
+from solver.export import netcdf
+from solver.export.blocks import BLOCK_TIMES, points, row_spans, spans
+from solver.export.quantities import FLOW, describe
+from solver.export.statistics import STATISTICS, write_statistics
+from solver.state import Array
+
+if TYPE_CHECKING:
+    from solver.model import Model
+    from solver.spec import Output
+
+ATTENTION_POINTS = 4096
+"""Attention costs far more than the flow, so each time samples it at about this many points."""
+
+
+def write_fields(model: "Model", output: "Output", path: Path, times: Sequence[float] | None = None) -> None:
+    """Sample `model` on the grid of `output`. `times` replace the evenly spaced times of an unsteady flow."""
+    domain = model.spec.problem.domain
+    nt, ny, nx = output.shape(domain)
+    x, y = np.linspace(*domain.x, nx), np.linspace(*domain.y, ny)
+    axes = {"y": y, "x": x}
+    if domain.t is not None:
+        axes = {"t": np.linspace(*domain.t, nt) if times is None else np.array(times, float), **axes}
+    t = axes.get("t")
+
+    ranks = dict.fromkeys(_sample(model, x[:1], y[:1], None if t is None else t[:1], 1), len(axes))
+    if output.statistics is not None:
+        ranks |= dict.fromkeys(STATISTICS, 2)
+    labels = describe(output.units.length, output.units.time, output.units.pressure)
+    attributes = {
+        "format_version": netcdf.FORMAT_VERSION,
+        "title": model.spec.name,
+        "t_reached": model.t_reached,
+        "obstacles": json.dumps(
+            {obstacle.name: obstacle.outline().tolist() for obstacle in domain.obstacles}
+        ),
+    }
+    with netcdf.create(
+        path,
+        attributes,
+        {name: (values, labels[name]) for name, values in axes.items()},
+        {name: (rank, labels[name]) for name, rank in ranks.items()},
+    ) as file:
+        for when, index in _time_spans(t):
+            _write_times(model, file, x, y, when, index)
+        if output.statistics is not None:
+            write_statistics(model, file, x, y, output.statistics.range)
+
+
+def _time_spans(t: Array | None) -> Iterator[tuple[Array | None, tuple[slice, ...]]]:
+    """Groups of times, each with its leading index into a variable."""
+    if t is None:
+        yield None, ()
+    else:
+        yield from ((t[span], (span,)) for span in spans(len(t), BLOCK_TIMES))
+
+
+def _write_times(
+    model: "Model", file: h5py.File, x: Array, y: Array, t: Array | None, index: tuple[slice, ...]
+) -> None:
+    stride = math.ceil(math.sqrt(len(x) * len(y) / ATTENTION_POINTS))
+    bands = [(*index, rows) for rows in row_spans(x, y, 1 if t is None else len(t))]
+    for band in bands:
+        for name, values in _sample(model, x, y[band[-1]], t, stride).items():
+            file[name][band] = values
+    if model.pressure_is_relative:
+        _remove_mean(file["p"], bands)
+    if "p_error" in file:
+        _remove_mean(file["p_error"], bands)
+
+
+def _sample(model: "Model", x: Array, y: Array, t: Array | None, stride: int) -> dict[str, Array]:
+    """Every field that changes with time, on a part of the grid."""
+    when, lead = (None, ()) if t is None else (t[:, None], (len(t),))
+    at = points(x, y)
+    flow = model.evaluate(*at, when)
+    fields = {name: flow[name] for name in FLOW}
+    reference = model.reference(*at, when) or {}
+    fields |= {f"{name}_error": flow[name] - reference[name] for name in FLOW if name in reference}
+    fields = {name: values.reshape(*lead, len(y), len(x)) for name, values in fields.items()}
+
+    coarse_x, coarse_y = x[::stride], y[::stride]
+    weights = model.attention(*points(coarse_x, coarse_y), when)
+    if weights is not None:
+        weights = weights.reshape(*lead, len(coarse_y), len(coarse_x))
+        weights = weights[..., np.arange(len(y))[:, None] // stride, np.arange(len(x)) // stride]
+        fields["attention"] = np.where(np.isnan(fields["u"]), np.nan, weights)
+    return fields
+
+
+def _remove_mean(variable: h5py.Dataset, bands: list[tuple[slice, ...]]) -> None:
+    """Make each time's mean over the fluid zero."""
+    total = count = np.zeros(())
+    for band in bands:
+        values = variable[band]
+        total = total + np.nansum(values, axis=(-2, -1), keepdims=True)
+        count = count + np.isfinite(values).sum(axis=(-2, -1), keepdims=True)
+    for band in bands:
+        variable[band] -= total / np.maximum(count, 1)
