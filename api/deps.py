@@ -1,0 +1,121 @@
+"""Typed dependencies that the routers share. Those that do no I/O are async, which spares them a thread."""
+
+import hashlib
+import json
+from typing import Annotated, Any
+
+from fastapi import BackgroundTasks, Depends, Header, Query, Request
+
+from api.problems import Problem
+from store import jobs
+from store.database import Store
+from store.files import StoredFile
+from store.owned import Idempotency, Window
+from store.settings import Settings
+
+PRINTABLE = r"^[^\x00-\x1f]*$"
+
+
+async def _store(request: Request) -> Store:
+    return request.app.state.store
+
+
+async def _settings(request: Request) -> Settings:
+    return request.app.state.store.settings
+
+
+async def _owner(request: Request) -> str:
+    return request.state.owner
+
+
+StoreDep = Annotated[Store, Depends(_store)]
+SettingsDep = Annotated[Settings, Depends(_settings)]
+Owner = Annotated[str, Depends(_owner)]
+"""The name of the caller's key."""
+
+
+def _caller_job(job_id: str, store: StoreDep, owner: Owner) -> jobs.Job:
+    return jobs.get(store, owner, job_id)
+
+
+CallerJob = Annotated[jobs.Job, Depends(_caller_job)]
+
+
+def result_file(store: Store, job: jobs.Job, name: str) -> StoredFile:
+    if found := jobs.results(store, job.id).get(name):
+        return found
+    if job.status not in jobs.ENDED:
+        raise Problem(409, f"the job is {job.status} and has no result yet; poll it until it ends")
+    raise Problem(409, f"the job has no {name}: {job.error or 'it was cancelled, and no model is stored'}")
+
+
+async def _window(
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    cursor: Annotated[
+        str | None, Query(pattern=r"^[0-9]{1,18}$", description="A page's `next_cursor`.")
+    ] = None,
+) -> Window:
+    return Window(limit, int(cursor) if cursor else None)
+
+
+WindowDep = Annotated[Window, Depends(_window)]
+
+
+def decode(text: str | bytes, pointer: str = "") -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise Problem(422, f"this is not valid JSON: {error}", pointer) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} stands twice in one object; keep one")
+        found[key] = value
+    return found
+
+
+async def _document(request: Request) -> Any:
+    return decode(await request.body())
+
+
+Document = Annotated[Any, Depends(_document)]
+"""The body as JSON, for routes that validate it themselves."""
+
+
+async def _idempotency(
+    document: Document,
+    idempotency_key: Annotated[
+        str | None,
+        Header(
+            min_length=1,
+            max_length=255,
+            pattern=PRINTABLE,
+            description="A repeat gets the first request's answer.",
+        ),
+    ] = None,
+) -> Idempotency | None:
+    if idempotency_key is None:
+        return None
+    return Idempotency(
+        idempotency_key, hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
+    )
+
+
+IdempotencyDep = Annotated[Idempotency | None, Depends(_idempotency)]
+
+
+class Announcer:
+    """Calls workers to new jobs once the response has gone, so that a slow broker delays nobody."""
+
+    def __init__(self, request: Request, tasks: BackgroundTasks) -> None:
+        self._broker, self._tasks = request.app.state.broker, tasks
+
+    def announce(self, *new: jobs.Job) -> None:
+        if self._broker is not None:
+            self._tasks.add_task(self._broker.announce, [(job.id, job.device) for job in new])
+
+
+AnnouncerDep = Annotated[Announcer, Depends()]

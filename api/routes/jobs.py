@@ -1,0 +1,66 @@
+"""Create, list, read, cancel and delete jobs."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from api.deps import PRINTABLE, AnnouncerDep, CallerJob, Document, IdempotencyDep, Owner, StoreDep, WindowDep
+from api.drafts import SPEC_BODY, draft
+from api.shapes import Job, Page, describe
+from store import jobs
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+Filter = Annotated[str | None, Query(pattern=PRINTABLE)]
+
+
+@router.post("", status_code=202, openapi_extra=SPEC_BODY)
+def create_job(
+    document: Document,
+    request: IdempotencyDep,
+    store: StoreDep,
+    owner: Owner,
+    announcer: AnnouncerDep,
+    response: Response,
+) -> Job:
+    """Queue a flow. The job is safe once this has answered."""
+    job = jobs.submit(store, owner, draft(document), request)
+    announcer.announce(job)
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    return describe(store, [job])[0]
+
+
+@router.get("")
+def list_jobs(
+    store: StoreDep,
+    owner: Owner,
+    window: WindowDep,
+    status: jobs.Status | None = None,
+    name: Filter = None,
+    sweep: Filter = None,
+) -> Page[Job]:
+    """Your jobs, newest first."""
+    found, before = jobs.page(store, owner, window, status=status, name=name, sweep=sweep)
+    return Page[Job](items=describe(store, found), next_cursor=before)
+
+
+@router.get("/{job_id}")
+def read_job(job_id: str, store: StoreDep, owner: Owner) -> Job:
+    return describe(store, [jobs.get(store, owner, job_id)])[0]
+
+
+@router.get("/{job_id}/spec")
+def read_spec(job: CallerJob, store: StoreDep) -> dict[str, Any]:
+    """The job's spec in its long form."""
+    return jobs.spec_of(store, job.id)
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(job_id: str, store: StoreDep, owner: Owner) -> Job:
+    """Stop a job. A running one becomes `cancelled` as soon as its best model so far is stored."""
+    return describe(store, [jobs.cancel(store, owner, job_id)])[0]
+
+
+@router.delete("/{job_id}", status_code=204)
+def delete_job(job_id: str, store: StoreDep, owner: Owner) -> None:
+    """Delete a job and its results, stopping it if it runs."""
+    jobs.remove(store, owner, job_id)

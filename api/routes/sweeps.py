@@ -1,0 +1,122 @@
+"""One spec over a list of values, and the table of its jobs' results."""
+
+import copy
+import json
+from datetime import datetime
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+from jsonpointer import JsonPointer, JsonPointerException
+from pydantic import BaseModel, Field, ValidationError
+
+from api import openapi
+from api.deps import AnnouncerDep, Document, IdempotencyDep, Owner, StoreDep, WindowDep
+from api.drafts import EXAMPLE, draft
+from api.problems import Problem
+from api.shapes import Job, Page, describe
+from solver.schema import Name, Strict
+from solver.spec import SpecError
+from store import jobs, sweeps
+from store.database import Store
+
+router = APIRouter(prefix="/v1/sweeps", tags=["sweeps"])
+
+
+class SweepRequest(Strict):
+    spec: dict[str, Any]
+    pointer: str = Field(
+        pattern=r"^/[^\x00-\x1f]*$", max_length=200, description="The JSON pointer of what varies."
+    )
+    values: list[Any] = Field(min_length=1, max_length=200)
+    name: Name | None = Field(None, description="By default, the spec's.")
+
+
+class SweepHeader(BaseModel):
+    id: str
+    name: str | None
+    pointer: str
+    created_at: datetime
+
+
+class SweepRow(BaseModel):
+    value: Any
+    job: Job
+    results: dict[str, Any] = Field(description="The job's single-valued metrics, by dotted name.")
+
+
+class Sweep(SweepHeader):
+    status: Literal["running", "finished"]
+    rows: list[SweepRow]
+
+
+_EXAMPLE = {"spec": EXAMPLE, "pointer": "/problem/reynolds", "values": [10, 40, 100]}
+
+
+@router.post(
+    "", status_code=202, openapi_extra=openapi.json_body(SweepRequest, {"Reynolds numbers": _EXAMPLE})
+)
+def create_sweep(
+    document: Document,
+    request: IdempotencyDep,
+    store: StoreDep,
+    owner: Owner,
+    announcer: AnnouncerDep,
+    response: Response,
+) -> Sweep:
+    """Queue a job for each value. If one of the specs is refused, none is queued."""
+    try:
+        asked = SweepRequest.model_validate(document)
+    except ValidationError as error:
+        raise SpecError.from_validation(error) from None
+    drafts = [(value, _variant(asked, value)) for value in asked.values]
+    sweep = sweeps.submit(store, owner, asked.name or drafts[0][1].name, asked.pointer, drafts, request)
+    announcer.announce(*(member.job for member in sweeps.members(store, sweep.id)))
+    response.headers["Location"] = f"/v1/sweeps/{sweep.id}"
+    return _table(store, sweep)
+
+
+def _variant(asked: SweepRequest, value: Any) -> jobs.Draft:
+    """The spec with `value` at the pointer. Objects that it leaves to their defaults are added on the way."""
+    spec = copy.deepcopy(asked.spec)
+    try:
+        pointer, parent = JsonPointer(asked.pointer), spec
+        for part in pointer.parts[:-1]:
+            parent = parent.setdefault(part, {}) if isinstance(parent, dict) else pointer.walk(parent, part)
+        pointer.set(spec, value)
+    except (JsonPointerException, TypeError, LookupError):
+        raise Problem(422, f"the spec has no place {asked.pointer} to put a value in", "/pointer") from None
+    try:
+        return draft(spec)
+    except SpecError as error:
+        for item in error.errors:
+            item["pointer"] = "/spec" + item["pointer"]
+            item["detail"] = f"with the value {json.dumps(value)[:80]}: {item['detail']}"
+        raise
+
+
+def _table(store: Store, sweep: sweeps.Sweep) -> Sweep:
+    members = sweeps.members(store, sweep.id)
+    described = describe(store, (member.job for member in members))
+    rows = [
+        SweepRow(value=member.value, job=job, results=member.summary or {})
+        for member, job in zip(members, described, strict=True)
+    ]
+    finished = all(job.status in jobs.ENDED for job in described)
+    return Sweep(**vars(sweep), status="finished" if finished else "running", rows=rows)
+
+
+@router.get("")
+def list_sweeps(store: StoreDep, owner: Owner, window: WindowDep) -> Page[SweepHeader]:
+    found, before = sweeps.page(store, owner, window)
+    return Page[SweepHeader](items=[SweepHeader(**vars(sweep)) for sweep in found], next_cursor=before)
+
+
+@router.get("/{sweep_id}")
+def read_sweep(sweep_id: str, store: StoreDep, owner: Owner) -> Sweep:
+    return _table(store, sweeps.get(store, owner, sweep_id))
+
+
+@router.delete("/{sweep_id}", status_code=204)
+def delete_sweep(sweep_id: str, store: StoreDep, owner: Owner) -> None:
+    """Delete a sweep and its jobs, stopping those that run."""
+    sweeps.remove(store, owner, sweep_id)

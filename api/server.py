@@ -1,0 +1,19 @@
+"""The API on uvicorn."""
+
+import logging
+import socket
+
+import uvicorn
+
+from api.app import create_app
+from store.database import Store
+
+log = logging.getLogger(__name__)
+
+
+def run(store: Store, listener: socket.socket) -> None:
+    """Serve until SIGTERM or SIGINT. Event streams still open then are cut; their clients resume."""
+    config = uvicorn.Config(create_app(store), log_config=None, access_log=False, timeout_graceful_shutdown=3)
+    host, port = listener.getsockname()[:2]
+    log.info(f"serving at http://{f'[{host}]' if ':' in host else host}:{port}")
+    uvicorn.Server(config).run([listener])

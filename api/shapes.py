@@ -1,0 +1,63 @@
+"""The shapes of responses that several routers share."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import cache
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel, Field
+
+from store import jobs, workers
+from store.database import Store
+
+Item = TypeVar("Item")
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None = Field(None, coerce_numbers_to_str=True, description="Null on the last page.")
+
+
+class Progress(BaseModel):
+    step: int
+    fraction: float
+    seconds_left: float | None
+    stage: Literal["reference", "training", "export"] | None
+
+
+class Job(BaseModel):
+    id: str
+    name: str | None
+    status: jobs.Status
+    progress: Progress
+    waiting_for: str | None = Field(description="What keeps a queued job from starting.")
+    error: str | None = Field(description="Why the job failed.")
+    verdict: str | None = Field(description="`converged` or `not_converged`, once there is a result.")
+    has_result: bool = Field(
+        description="Whether there are fields, metrics and a model; a cancelled job may have them."
+    )
+    cancel_requested: bool
+    attempts: int
+    device: str
+    sweep: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+def describe(store: Store, found: Iterable[jobs.Job]) -> list[Job]:
+    alive = cache(lambda: workers.alive(store))
+    return [
+        Job.model_validate(vars(job) | {"attempts": job.attempt, "waiting_for": _waiting_for(job, alive)})
+        for job in found
+    ]
+
+
+def _waiting_for(job: jobs.Job, alive: Callable[[], list[workers.Activity]]) -> str | None:
+    if job.status != "queued":
+        return None
+    kind = "worker" if job.device == "auto" else f"{job.device} worker"
+    if any(job.device in ("auto", *worker.devices) for worker in alive()):
+        return f"its turn on a {kind}"
+    option = "" if job.device == "auto" else f" --device {job.device}"
+    return f"a {kind}: none is running; start one with `attn-pinn worker{option}`"

@@ -1,0 +1,113 @@
+"""Starting and administering the service: what `serve`, `worker`, `migrate` and `keys` do.
+
+Each function reads the ATTN_PINN_* variables, and raises InputError with a message for the user.
+"""
+
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+
+from pydantic import ValidationError
+from sqlalchemy.exc import ArgumentError
+
+from solver.host import InputError
+from store import keys, logs, schema
+from store.database import OUTAGES, Store
+from store.errors import Refusal
+from store.settings import Settings
+from store.upkeep import Reconciler
+
+
+def serve(host: str = "127.0.0.1", port: int = 8000) -> None:
+    """Run the API until SIGTERM or SIGINT. Without a broker, a worker runs beside it."""
+    from api.guard import is_loopback
+    from worker import poller
+    from worker.runner import Runner
+
+    with _opened() as store:
+        if not is_loopback(host) and not keys.required(store):
+            raise InputError(f"serving on {host} would let anyone in; first run `attn-pinn keys create NAME`")
+        logs.configure(store.settings)
+        with _listening(host, port) as listener:
+            runner = None if store.settings.broker_url else Runner(store)
+            with poller.in_background(runner) if runner else nullcontext():
+                from api.server import run  # It loads while the worker's child does.
+
+                # uvicorn raises its signal again as it ends, which must not cut the last checkpoint short.
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    signal.signal(number, lambda *_: None)
+                run(store, listener)
+
+
+def work(device: str | None = None) -> None:
+    """Run a worker until SIGTERM or SIGINT, which save and requeue its job."""
+    from store.broker import Broker
+    from worker import consumer, poller
+    from worker.runner import Runner
+
+    with _opened(**({"device": device} if device else {})) as store:
+        logs.configure(store.settings)
+        runner = Runner(store)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: runner.stopping.set())
+        broker = Broker(store.settings.broker_url) if store.settings.broker_url else None
+        with Reconciler(store, broker).running():
+            if broker:
+                consumer.consume(runner, broker)
+            else:
+                poller.poll(runner)
+
+
+def migrate() -> None:
+    """Bring the database to this version's schema."""
+    with _opened(upgrade=True):
+        pass
+
+
+def create_key(name: str, replace: bool = False) -> str:
+    """Make a key and return its secret. With `replace`, give an existing name a new secret."""
+    with _opened() as store:
+        return keys.create(store, name, replace)
+
+
+def list_keys() -> list[keys.Key]:
+    with _opened() as store:
+        return keys.listing(store)
+
+
+def revoke_key(name: str) -> None:
+    with _opened() as store:
+        keys.revoke(store, name)
+
+
+@contextmanager
+def _opened(upgrade: bool = False, **overrides: str) -> Iterator[Store]:
+    try:
+        store = Store(Settings.model_validate(overrides))
+    except ValidationError as error:
+        causes = (f"ATTN_PINN_{str(item['loc'][0]).upper()}: {item['msg']}" for item in error.errors())
+        raise InputError("; ".join(causes)) from None
+    except ArgumentError:
+        raise InputError(
+            "ATTN_PINN_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME"
+        ) from None
+    with closing(store):
+        try:
+            schema.migrate(store, only_if_safe=not upgrade)
+            yield store
+        except Refusal as error:
+            raise InputError(str(error)) from None
+        except OUTAGES as error:
+            raise InputError(f"the database cannot be used: {getattr(error, 'orig', error)}") from None
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise InputError(
+            f"cannot listen on {host}:{port}: {error.strerror}; choose another with --port"
+        ) from None

@@ -1,0 +1,15 @@
+"""Alembic's entry point. `store.schema` passes a connection; the `alembic` command reads the settings."""
+
+from contextlib import nullcontext
+
+from alembic import context
+
+from store.database import Store
+from store.settings import Settings
+from store.tables import metadata
+
+given = context.config.attributes.get("connection")
+with nullcontext(given) if given else Store(Settings()).write() as connection:
+    context.configure(connection=connection, target_metadata=metadata, render_as_batch=True)
+    with context.begin_transaction():
+        context.run_migrations()

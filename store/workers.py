@@ -1,0 +1,71 @@
+"""The workers that are alive, and the sharing out of each machine's cores."""
+
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import ColumnElement, Connection, and_, delete, insert, select, update
+
+from store.database import Now, Store
+from store.tables import jobs, workers
+
+
+@dataclass(frozen=True)
+class Worker:
+    id: str
+    host: str
+    machine: str
+    """The same for all workers under one kernel, whatever their containers."""
+    devices: list[str]
+    """The kinds of job that it takes, its choice for `auto` first."""
+    cores: list[int]
+    """The cores that it may use."""
+
+
+@dataclass(frozen=True)
+class Activity:
+    id: str
+    host: str
+    devices: list[str]
+    job: str | None
+    owner: str | None
+    cores: list[int] | None
+
+
+def _alive(store: Store) -> ColumnElement[bool]:
+    return workers.c.seen_at > Now() - store.settings.lease_seconds
+
+
+def check_in(store: Store, worker: Worker) -> None:
+    with store.write() as connection:
+        if not connection.execute(
+            update(workers).where(workers.c.id == worker.id).values(seen_at=Now())
+        ).rowcount:
+            connection.execute(delete(workers).where(~_alive(store)))
+            connection.execute(insert(workers), asdict(worker))
+
+
+def check_out(store: Store, worker: Worker) -> None:
+    with store.write() as connection:
+        connection.execute(delete(workers).where(workers.c.id == worker.id))
+
+
+def alive(store: Store) -> list[Activity]:
+    query = select(workers.c.id, workers.c.host, workers.c.devices, jobs.c.id, jobs.c.owner, jobs.c.cores)
+    query = query.outerjoin(jobs, and_(jobs.c.phase == "held", jobs.c.worker == workers.c.id))
+    with store.read() as connection:
+        return [
+            Activity(*row) for row in connection.execute(query.where(_alive(store)).order_by(workers.c.id))
+        ]
+
+
+def free_cores(store: Store, connection: Connection, worker: Worker, count: int = 0) -> list[int]:
+    """Up to `count` of the worker's cores that no job holds; by default, its share of the machine."""
+    held = connection.scalars(
+        select(jobs.c.cores).where(jobs.c.phase == "held", jobs.c.machine == worker.machine)
+    )
+    taken = {core for cores in held for core in cores}
+    others = select(workers.c.cores).where(
+        workers.c.machine == worker.machine, workers.c.id != worker.id, _alive(store)
+    )
+    rivals = sum(not set(cores).isdisjoint(worker.cores) for cores in connection.scalars(others))
+    share = max(1, len(worker.cores) // (rivals + 1))
+    return [core for core in worker.cores if core not in taken][: count or share]

@@ -1,0 +1,112 @@
+"""The process that trains. It loads torch ahead of its first job, and exits when its parent's pipe closes.
+
+Messages are lines of JSON. The parent sends the settings, then jobs and interrupts; the child answers with
+`ready`, then with each job's reports and outcome.
+"""
+
+import errno
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from solver.host import InputError, Outcome
+from store import jobs, logs
+from store.database import Store
+from store.errors import LeaseLost
+from store.leases import Lease
+from store.settings import Settings
+from worker import machine
+from worker.host import StoreHost
+from worker.patience import persist
+
+Message = dict[str, Any]
+
+log = logging.getLogger("worker.child")
+
+
+def main() -> None:
+    # The parent decides what a signal means, even when one is sent to all of a service's processes.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    machine.volunteer_for_oom_kill()
+    pipe = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # What libraries print must not reach the pipe.
+
+    def send(message: Message) -> None:
+        print(json.dumps(message), file=pipe, flush=True)
+
+    store = Store(Settings.model_validate_json(sys.stdin.readline()))
+    logs.configure(store.settings)
+    hosts: SimpleQueue[StoreHost] = SimpleQueue()
+    threading.Thread(target=_listen, args=(store, send, hosts), daemon=True).start()
+
+    import torch  # The parent's death is noticed from here on, however long this takes.
+    from solver.run import warm_up
+
+    warm_up()
+    most_threads = torch.get_num_threads()
+    send({"ready": {"cuda": torch.cuda.is_available()}})
+    while True:
+        host = hosts.get()
+        machine.confine(host.lease.cores, most_threads)
+        machine.reset_peak_memory()
+        with suppress(LeaseLost):
+            send({"outcome": asdict(_solve(store, host)), "reusable": machine.is_lean()})
+            continue
+        os._exit(1)
+
+
+def _listen(store: Store, send: Callable[[Message], None], hosts: SimpleQueue[StoreHost]) -> None:
+    try:
+        for message in map(json.loads, sys.stdin):
+            if "lease" in message:
+                host = StoreHost(store, Lease(**message["lease"]), Path(message["folder"]), send)
+                hosts.put(host)
+            else:
+                host.pending = message["interrupt"]
+    finally:
+        os._exit(0)
+
+
+def _solve(store: Store, host: StoreHost) -> Outcome:
+    import torch
+    from solver.run import run
+
+    from solver.spec import parse_spec
+
+    try:
+        spec = persist(lambda: jobs.spec_of(store, host.lease.job_id))
+        if host.lease.cores:
+            spec.setdefault("training", {})["device"] = "cpu"
+        return run(parse_spec(spec), host.out, host)
+    except LeaseLost:
+        raise
+    except InputError as error:
+        return Outcome("failed", error=str(error))
+    except Exception as error:
+        log.exception("the solver failed", extra={"job": host.lease.job_id})
+        # torch reports a failed allocation on the CPU as a plain RuntimeError.
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+            return Outcome(
+                "failed",
+                error="The worker ran out of memory. Use fewer points, a smaller network or a coarser grid.",
+            )
+        if getattr(error, "errno", None) == errno.ENOSPC or machine.is_disk_full(host.out):
+            return Outcome(
+                "failed",
+                error="The worker's disk is full. Free space in its data folder, and submit the job again.",
+            )
+        return Outcome("failed", error=f"The solver crashed: {type(error).__name__}: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""A worker that Celery wakes."""
+
+from typing import Any
+
+from celery import signals
+
+from store.broker import TASK, Broker, queue
+from worker.runner import Runner
+
+
+def consume(runner: Runner, broker: Broker) -> None:
+    """Run jobs until SIGTERM or SIGINT."""
+
+    @broker.celery.task(name=TASK, shared=False)
+    def run(job_id: str) -> None:
+        runner.run(job_id)
+
+    @signals.worker_shutting_down.connect(weak=False)
+    def stop(**_: Any) -> None:
+        runner.stopping.set()
+
+    @signals.setup_logging.connect(weak=False)
+    def keep_our_logging(**_: Any) -> None:
+        """Celery leaves logging alone if this signal has a receiver."""
+
+    with runner.on_duty():
+        if runner.stopping.is_set():
+            return
+        # Under prefork, CUDA breaks and a task never sees a shutdown; solo blocks the consumer.
+        broker.celery.Worker(
+            hostname=f"{runner.worker.id}@{runner.worker.host}",
+            queues=[queue(device) for device in ("auto", *runner.worker.devices)],
+            pool_cls="threads",
+            concurrency=1,
+            quiet=True,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()

@@ -1,0 +1,45 @@
+"""A worker that finds its jobs by polling the table, for a service without a broker."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from solver.host import InputError
+from store import leases
+from store.upkeep import every
+from worker.runner import Runner
+
+_POLL_SECONDS = 0.1
+
+log = logging.getLogger(__name__)
+
+
+def poll(runner: Runner) -> None:
+    """Run jobs until the runner is told to stop."""
+
+    def drain() -> None:
+        while (job_id := leases.next_waiting(runner.store, runner.worker)) and runner.run(job_id):
+            pass
+
+    with runner.on_duty(), every(_POLL_SECONDS, drain):
+        runner.stopping.wait()
+
+
+@contextmanager
+def in_background(runner: Runner) -> Iterator[None]:
+    """Poll for the length of the block. At its end, a running job is saved and requeued."""
+
+    def work() -> None:
+        try:
+            poll(runner)
+        except InputError as error:
+            log.error("the worker cannot start", extra={"cause": str(error)})
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        runner.stopping.set()
+        thread.join()

@@ -1,0 +1,102 @@
+"""A worker: one device, one warm child, one job at a time. Celery and the poller both call `Runner.run`."""
+
+import logging
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from solver.host import InputError
+from store import leases, workers
+from store.database import OUTAGES, Store, new_id
+from store.errors import LeaseLost
+from store.upkeep import every
+from worker import machine, scratch
+from worker.attempt import Attempt
+from worker.process import Child, ChildDied
+
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    worker: workers.Worker
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.stopping = threading.Event()
+        """Set it to have the running job saved and requeued, and no other taken."""
+        self._child = Child(store.settings)
+
+    @contextmanager
+    def on_duty(self) -> Iterator[None]:
+        """Wait for the child to load, and be listed among the workers for the length of the block."""
+        store = self.store
+        try:
+            self._warm()
+            devices = self._devices()
+            cores = machine.usable_cores() if "cpu" in devices else []
+            self.worker = workers.Worker(new_id(), socket.gethostname(), machine.identity(), devices, cores)
+            with suppress(*OUTAGES):
+                workers.check_in(store, self.worker)
+            log.info("the worker is ready", extra={"worker": self.worker.id, "devices": devices})
+            with every(store.settings.lease_seconds / 5, lambda: workers.check_in(store, self.worker)):
+                yield
+            with suppress(*OUTAGES):
+                workers.check_out(store, self.worker)
+        finally:
+            self._child.kill()
+
+    def _devices(self) -> list[str]:
+        asked = self.store.settings.device.partition(":")[0]
+        if asked == "cuda" and self._child.has_cuda is False:
+            raise InputError(
+                "torch finds no such CUDA device; check the driver and torch's build, or use --device cpu"
+            )
+        if asked == "auto":
+            return ["cuda", "cpu"] if self._child.has_cuda else ["cpu"]
+        return [asked]
+
+    def _warm(self) -> bool:
+        """Have a child that is ready, unless the worker is stopping."""
+        while not self.stopping.is_set():
+            if not self._child.alive:
+                self._child.kill()
+                self._child = Child(self.store.settings)
+            try:
+                if self._child.ready(0.1):
+                    return True
+            except ChildDied as death:
+                log.error("the training process could not start", extra={"cause": str(death)})
+                self.stopping.wait(2)
+        return False
+
+    def run(self, job_id: str) -> bool:
+        """Make one attempt at a job, if it can be claimed. Says whether it was."""
+        lease = None
+        try:
+            if self._warm() and (lease := leases.claim(self.store, job_id, self.worker)):
+                log.info(
+                    "an attempt began", extra={"job": job_id, "attempt": lease.attempt, "cores": lease.cores}
+                )
+                self._attempt(lease)
+        except OUTAGES as error:
+            log.warning("the database cannot be used", extra={"job": job_id, "cause": str(error)})
+        self._warm()
+        return lease is not None
+
+    def _attempt(self, lease: leases.Lease) -> None:
+        try:
+            root = self.store.settings.scratch
+            scratch.clear_abandoned(root)
+            with scratch.attempt_folder(root) as folder:
+                Attempt(self.store, lease, self._child, self.stopping).run(folder)
+        except LeaseLost:
+            self._child.kill()
+            log.info("the job was deleted or has passed to another attempt", extra={"job": lease.job_id})
+        except OSError as error:
+            self._child.kill()
+            log.exception("the worker's data folder cannot be used", extra={"job": lease.job_id})
+            with suppress(LeaseLost):
+                leases.release(
+                    self.store, lease, f"the worker's data folder could not be used ({error.strerror})"
+                )
