@@ -1,0 +1,74 @@
+"""What is kept of the classical solution: the wake window, and histories of forces and of the far wake."""
+
+import math
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from solver.classical.operators import Probe
+from solver.classical.street import Street, Tick, momentum_residual
+from solver.datasets import Dataset
+from solver.datasets.dataset import FIELDS
+from solver.host import InputError
+from solver.state import Array
+
+WINDOW = {"x": (1.0, 6.0), "y": (-2.0, 2.0), "t": (0.0, 4.0)}
+MAX_RESIDUAL = 0.02
+"""A share of ∇p. Velocity and pressure are about ten times closer than the residual says."""
+
+
+def _ignore(fraction: float) -> None:
+    pass
+
+
+def wake(reynolds: float, path: Path, device: str = "cpu", tick: Tick = _ignore) -> None:
+    """Save the wake window as a dataset. `tick` is told the fraction done many times a second, and may raise."""
+    wake_window(reynolds, device, tick).save(path)
+
+
+def wake_window(
+    reynolds: float, device: str = "cpu", tick: Tick = _ignore, refinement: float = 1.0
+) -> Dataset:
+    """u, v, p and vorticity in WINDOW, on a grid fine enough for quintic splines."""
+    street = Street(reynolds, WINDOW["t"][1], device, tick, refinement)
+    per_diameter = int(np.clip(4 * math.ceil(math.sqrt(reynolds) / 2), 20, 64))
+    per_beat = 2 if reynolds <= 200 else 4
+    x, y = (np.linspace(*WINDOW[name], round(np.ptp(WINDOW[name]) * per_diameter) + 1) for name in "xy")
+    probe = Probe(street.operators, *(axis.ravel() for axis in np.meshgrid(x, y)))
+    frames = {t: street.sample(probe) for t in street.frames(per_beat)}
+    residual = momentum_residual(street.march, probe)
+    if residual > MAX_RESIDUAL:
+        raise InputError(
+            f"the classical solver did not resolve the wake at Reynolds number {reynolds:g}: its momentum residual "
+            f"is {residual:.1%} of the pressure gradient. Use a lower one, or give a reference of your own"
+        )
+    axes = {"x": x[None, None, :], "y": y[None, :, None], "t": np.array(list(frames))[:, None, None]}
+    fields = {
+        n: np.stack([frame.pop(n) for frame in frames.values()]).reshape(-1, len(y), len(x)) for n in FIELDS
+    }
+    details = {
+        "format": "classical solver",
+        "reynolds": reynolds,
+        "device": device,
+        "momentum_residual": residual,
+    }
+    return Dataset(axes | fields, details | asdict(street.resolution))
+
+
+def histories(
+    reynolds: float,
+    duration: float = 20.0,
+    device: str = "cpu",
+    tick: Tick = _ignore,
+    refinement: float = 1.0,
+) -> dict[str, Array]:
+    """The drag and lift coefficients along `t`; and u, v, p and vorticity on (`t`, `y`) along the line x = 10."""
+    street = Street(reynolds, duration, device, tick, refinement)
+    y = np.linspace(-4, 4, 161)
+    probe = Probe(street.operators, np.full_like(y, 10.0), y)
+    rows = []
+    for t in street.frames(per_beat=2):
+        drag, lift = street.operators.forces(street.march.vorticity).tolist()
+        rows.append({"t": t, "drag": drag, "lift": lift, **street.sample(probe)})
+    return {"y": y} | {name: np.array([row[name] for row in rows]) for name in rows[0]}

@@ -1,0 +1,123 @@
+"""Developed flow past the open cylinder: D = 1 at the origin, U = 1 along x."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from solver.classical.grid import Grid
+from solver.classical.marching import March
+from solver.classical.operators import Operators, Probe
+from solver.host import InputError
+from solver.state import Array, State
+
+Tick = Callable[[float], None]
+
+SPIN_UP = 200.0
+"""In D/U, on a coarse grid. By then the starting vortex is far enough away to change the drag by under 0.1%."""
+SPIN_UP_REYNOLDS = 150.0
+SETTLING = 20.0
+"""In D/U, on the fine grid: long enough to carry all that the coarse grid made out of the resolved region."""
+BEAT = 0.1
+"""Every time step divides this."""
+MAX_REYNOLDS = {"cpu": 500.0, "cuda": 10_000.0}
+MIN_REYNOLDS = 1.0
+
+
+@dataclass(frozen=True)
+class Resolution:
+    rings: int
+    angles: int
+    steps_per_beat: int
+
+    @classmethod
+    def of(cls, reynolds: float, refinement: float = 1.0) -> "Resolution":
+        """Shear layers and vortex cores thin as the root of the Reynolds number."""
+        scale = refinement * math.sqrt(max(reynolds, 100) / 100)
+        return cls(8 * round(22 * scale), 2 * round(72 * scale) + 1, 4 * math.ceil(4 * scale**1.5))
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.rings, self.angles)
+
+    @property
+    def dt(self) -> float:
+        return BEAT / self.steps_per_beat
+
+    @property
+    def cost(self) -> float:
+        """In proportion to the arithmetic of one D/U."""
+        return self.rings * self.angles * (self.rings + self.angles) * self.steps_per_beat
+
+
+def check_reynolds(reynolds: float, device: str) -> None:
+    """Refuse a flow that the device would not resolve in some minutes."""
+    limit = MAX_REYNOLDS["cpu" if device == "cpu" else "cuda"]
+    if not MIN_REYNOLDS <= reynolds <= limit:
+        raise InputError(
+            f"the classical solver takes Reynolds numbers from {MIN_REYNOLDS:g} to {MAX_REYNOLDS['cpu']:g} on a "
+            f"CPU and to {MAX_REYNOLDS['cuda']:g} on a GPU, and would not resolve {reynolds:g} on {device} in "
+            "reasonable time. Use a GPU worker or a Reynolds number in that range, or give a reference of your "
+            "own as a dataset"
+        )
+
+
+class Street:
+    """The flow, marched until its start is forgotten. Time is 0 then; `frames` goes on for `duration`."""
+
+    def __init__(
+        self, reynolds: float, duration: float, device: str, tick: Tick, refinement: float = 1.0
+    ) -> None:
+        check_reynolds(reynolds, device)
+        self.resolution = fine = Resolution.of(reynolds, refinement)
+        spin_up_reynolds = min(reynolds, SPIN_UP_REYNOLDS)
+        coarse = Resolution.of(spin_up_reynolds, 0.55)
+        self._duration, self._tick = duration, tick
+        self._work, self._total_work = 0.0, SPIN_UP * coarse.cost + (SETTLING + duration) * fine.cost
+
+        x, y = coarse.grid.points
+        vortex = -3 * np.exp(-((x - 1.5) ** 2 + y**2) / 0.16)  # It starts the shedding at once.
+        self.march = March(Operators(coarse.grid, spin_up_reynolds, device), vortex, coarse.dt)
+        self._advance(round(SPIN_UP / coarse.dt), coarse)
+        start = coarse.grid.resample(self.march.nodal_vorticity(), fine.grid)
+        self.operators = Operators(fine.grid, reynolds, device)
+        self.march = March(self.operators, start, fine.dt)
+        self._advance(round(SETTLING / fine.dt), fine)
+
+    def frames(self, per_beat: int) -> Iterator[float]:
+        """Stop 1, 2 or 4 times a BEAT, at both ends too, and give the time."""
+        yield 0.0
+        for frame in range(1, round(self._duration / BEAT) * per_beat + 1):
+            self._advance(self.resolution.steps_per_beat // per_beat, self.resolution)
+            yield round(frame * BEAT / per_beat, 9)
+
+    def sample(self, probe: Probe) -> dict[str, Array]:
+        return {name: probe(field) for name, field in self.operators.fields(self.march.vorticity).items()}
+
+    def _advance(self, steps: int, resolution: Resolution) -> None:
+        for done in range(0, steps, 4):
+            self.march.advance(count := min(4, steps - done))
+            self._work += count * resolution.dt * resolution.cost
+            self._tick(min(self._work / self._total_work, 1.0))
+
+
+def momentum_residual(march: March, probe: Probe) -> float:
+    """The RMS residual of the equations for u, v and p at the probe's points, as a share of the RMS of ∇p.
+
+    The solver marches the vorticity and works at other points, so nothing makes this small but resolution.
+    It takes five steps.
+    """
+    operators, levels = march.operators, []
+    for _ in range(5):
+        march.advance(1)
+        levels.append(operators.fields(march.vorticity))
+    values = [levels[2][name] for name in "uvp"]
+    gradients = [operators.gradient(value) for value in values]
+    rates = [
+        (levels[0][n] - 8 * levels[1][n] + 8 * levels[3][n] - levels[4][n]) / (12 * march.dt) for n in "uv"
+    ]
+    laplacians = [operators.gradient(d_x)[0] + operators.gradient(d_y)[1] for d_x, d_y in gradients[:2]]
+    state = State(*map(probe, [*values, *(d for pair in gradients for d in pair), *rates, *laplacians]))
+    residual = state.momentum(1 / operators.reynolds, 0.0, 0.0)
+    return float(np.linalg.norm(residual) / np.linalg.norm([state.p_x, state.p_y]))

@@ -1,0 +1,34 @@
+"""Turn a column's cells into numbers."""
+
+import numpy as np
+import pandas as pd
+
+from solver.datasets.table import Column
+from solver.host import InputError
+from solver.state import Array
+
+_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0", "valid": "0", "rejected": "1", "substituted": "1"}
+_NO_VALUE = r"\D*|#.*|-?1\.#.*"
+"""Words, such as a repeated header or `n/a`, and what spreadsheets and C libraries write for no number."""
+
+
+def numbers(column: Column, is_flag: bool = False) -> Array:
+    """Float64, with NaN where a cell has no number. A cell that looks like a number but is none is an error."""
+    values = np.asarray(column.values)
+    if values.dtype.kind in "fiub":
+        return values.astype(np.float64, copy=False)
+    if values.dtype.kind not in "OUS" or values.ndim != 1:
+        raise InputError(f"{column.name!r} holds {values.dtype} values, not real numbers")
+    cells = pd.Series(values).astype("str").str.strip().str.lower()
+    if is_flag:
+        cells = cells.replace(_TRUTH)
+    parsed = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=np.float64)
+    unread = cells[np.isnan(parsed)].dropna()
+    wrong = unread[~unread.str.fullmatch(_NO_VALUE)]
+    if len(wrong):
+        row = wrong.index[0]
+        raise InputError(
+            f"column {column.name!r} has {str(values[row])[:60]!r} in row {row + 1} of the data, which is not a "
+            "plain number; correct it, or give mapping.decimal if its decimal mark is the cause"
+        )
+    return parsed

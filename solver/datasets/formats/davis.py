@@ -1,0 +1,32 @@
+"""LaVision DaVis text exports, which have one header line and write masked vectors as zero."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from solver.datasets.mapping import Mapping
+from solver.datasets.table import Column, Format, Table
+from solver.datasets.text import Text
+from solver.host import InputError
+
+
+def read(path: Path, mapping: Mapping) -> Iterator[Table]:
+    text = Text.open(path)
+    line = next(number for number, line in enumerate(text.lines) if "#davis" in line.lower())
+    quoted = re.findall(r'"+([^"]*)"', text.lines[line].lstrip('"').replace('""', '"'))
+    values = text.columns(mapping, line + 1, text.width)
+    if len(values) < 4:
+        raise InputError("this DaVis export is not a vector field")
+    columns = [Column(name, column) for name, column in zip("xyuvw", values, strict=False)]
+    if len(quoted) == len(values) and all("[" in label for label in quoted[:4]):  # From version 10 on.
+        columns = [Column.labelled(label, column) for label, column in zip(quoted, values, strict=True)]
+    elif len(quoted) >= 6 and len(values) <= 5:  # A label and a unit each for x, y and the velocity.
+        units = [unit.strip("[]") for unit in (quoted[1], quoted[3], *[quoted[-1]] * 3)]
+        columns = [replace(column, unit=unit) for column, unit in zip(columns, units, strict=False)]
+    elif len(values) > 5 or not (mapping.units.length and mapping.units.velocity):
+        raise InputError("its DaVis header is not that of a plane of vectors with units; give mapping.units")
+    yield Table(columns, zero_is_missing=True)
+
+
+FORMAT = Format("DaVis text", lambda head: re.search(rb"(?i)#davis \d", head), read)

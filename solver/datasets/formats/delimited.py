@@ -1,0 +1,97 @@
+"""Delimited text: spreadsheets, ParaView, Fluent, CFD-Post, OpenPIV, PIVlab and DynamicStudio."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solver.datasets.mapping import Mapping
+from solver.datasets.roles import KNOWN, key
+from solver.datasets.table import Column, Format, Table
+from solver.datasets.text import SEPARATORS, Text, count_numbers, is_data, split
+from solver.datasets.units import UNITLESS, is_unit
+from solver.host import InputError
+
+_TIME_STAMP = re.compile(r"TimeStamp:\s*#\d+,\s*([-+.\deE]+)\s*s")
+
+
+def read(path: Path, mapping: Mapping) -> Iterator[Table]:
+    text = Text.open(path)
+    line, labels = _header(text)
+    start, units = text.start, []
+    if labels:
+        rows = {n: split(text.lines[n], text.separator) for n in range(line + 1, text.start + 1)}
+        start = next(n for n, cells in rows.items() if is_data(cells))
+        units = next(
+            (found for n in range(line + 1, start) if (found := _units(_labels(text.lines[n], text)))), []
+        )
+        if len(labels) < text.width:
+            raise InputError(
+                f"the header in line {line + 1} has {len(labels)} names, but the rows have {text.width} cells; "
+                "if decimal commas stand between commas, save the file with another separator"
+            )
+    values = text.columns(mapping, start, max(len(labels), text.width))
+    table = Table([]) if labels else _headerless(values, mapping)
+    if labels:
+        table.columns = [Column.labelled(label, column) for label, column in zip(labels, values, strict=True)]
+    for index, unit in enumerate(units[: len(labels)]):
+        table.columns[index] = replace(table.columns[index], unit=unit or table.columns[index].unit)
+    if stamp := _TIME_STAMP.search("\n".join(text.lines[:start])):
+        table.time = float(stamp[1])
+    yield table
+
+
+def _header(text: Text) -> tuple[int, list[str]]:
+    """The line above the data that names the most quantities, or else the last with a name for each column."""
+    best: tuple[tuple[int, bool], int, list[str]] = ((1, False), 0, [])
+    for number, line in enumerate(text.lines[: text.start]):
+        labels = _labels(line, text)
+        if 2 * count_numbers(labels) >= len(labels):
+            continue
+        known = len({key(Column.labelled(label, None).name) for label in labels} & KNOWN)
+        fits = len(labels) == text.width and not _units(labels)
+        if (known >= 2 or fits) and (rank := (max(known, 1) + fits, fits)) >= best[0]:
+            best = (rank, number, labels)
+    return best[1:]
+
+
+def _labels(line: str, text: Text) -> list[str]:
+    """A header may be a comment, and need not have the separator of the rows."""
+    line = re.sub(r'^\s*("?)(?:#+|%+|//) *', r"\1", line)
+    options = [split(line, separator) for separator in (text.separator, *SEPARATORS)]
+    options += [split(line.strip(), text.separator), re.split(r"\s{2,}", line.strip())]
+    options.append(re.findall(r"[^\s\[(]+(?:\s*\[[^\]]*\]|\s*\([^)]*\))?", line))
+    spaced = re.sub(r"Vector type|simple (?:shear|strain)", lambda words: words[0].replace(" ", "_"), line)
+    options.append(re.findall(r"[^\s\[]+\s*\[[^\]]*\]", spaced))
+    return next((labels for labels in options if len(labels) == text.width), options[0])
+
+
+def _units(cells: list[str]) -> list[str]:
+    """The cells as units, if this is a row of them."""
+    units = [cell.strip("[]() ") for cell in cells]
+    found = sum(map(is_unit, units))
+    return units if found >= 2 and 2 * (found + sum(unit in UNITLESS for unit in units)) > len(units) else []
+
+
+def _headerless(values: list[NDArray[Any]], mapping: Mapping) -> Table:
+    """Columns known by number; or OpenPIV's x, y, u, v and flags, where the first two are seen to form a grid."""
+    names = [f"column {number}" for number in range(1, len(values) + 1)]
+    notes = []
+    if (
+        not mapping.columns.model_fields_set
+        and 4 <= len(values) <= 6
+        and all(v.dtype != object for v in values)
+    ):
+        counts = [len(np.unique(column)) for column in values[:2]]
+        is_grid = min(counts) > 1 and counts[0] * counts[1] == len(values[0])
+        if is_grid and all(np.isin(flags, (0, 1)).all() for flags in values[4:]):
+            names = ["x", "y", "u", "v", "flags", "mask"][: len(values)]
+            notes.append(f"the file has no header; its columns were taken as {', '.join(names)}")
+    return Table([Column(name, column) for name, column in zip(names, values, strict=True)], notes=notes)
+
+
+FORMAT = Format("delimited text", lambda head: b"\0" not in head, read)

@@ -1,0 +1,38 @@
+"""NumPy's npz and npy files, without pickled objects."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from zipfile import ZipFile, is_zipfile
+
+import numpy as np
+
+from solver.datasets.arrays import columns_of
+from solver.datasets.mapping import Mapping
+from solver.datasets.table import Format, Table, check_bytes
+from solver.host import InputError
+
+
+def read(path: Path, mapping: Mapping) -> Iterator[Table]:
+    if not is_zipfile(path):
+        yield Table(columns_of({"array": np.load(path, mmap_mode="r", allow_pickle=False)}, mapping))
+        return
+    with ZipFile(path) as archive:
+        members = archive.infolist()
+        if not all(member.filename.endswith(".npy") for member in members):
+            raise InputError(
+                "this is a workbook or a zip archive; save the sheet as CSV, or give the files inside"
+            )
+        check_bytes(sum(member.file_size for member in members))
+    arrays, pickled = {}, []
+    with np.load(path, allow_pickle=False) as file:
+        for name in file:
+            try:
+                arrays[name] = file[name]
+            except ValueError:
+                pickled.append(f"{name} is not read: it is pickled or damaged")
+    if not arrays:
+        raise InputError("it holds no plain arrays, and pickled objects are never loaded")
+    yield Table(columns_of(arrays, mapping), notes=pickled)
+
+
+FORMAT = Format("NumPy", lambda head: head.startswith((b"PK\3\4", b"\x93NUMPY")), read)
