@@ -1,14 +1,31 @@
 """One router a resource."""
 
-from api.routes import datasets, events, health, jobs, results, specs, sweeps, workers
+from api.routes import (
+    datasets,
+    evaluate,
+    events,
+    fields,
+    health,
+    jobs,
+    page,
+    plots,
+    results,
+    specs,
+    sweeps,
+    workers,
+)
 
 ROUTERS = (
     jobs.router,
     results.router,
+    fields.router,
+    evaluate.router,
     events.router,
     datasets.router,
     sweeps.router,
     specs.router,
+    plots.router,
     workers.router,
     health.router,
+    page.router,
 )

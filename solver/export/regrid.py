@@ -38,7 +38,7 @@ def regrid(
     points = nx * ny * (1 if times else nt)
     if points > most_points:
         raise InputError(
-            f"this grid has {points:,} points over all its times, and the server samples at most {most_points:,};"
+            f"this grid has {points:,} points in all, and the server samples at most {most_points:,};"
             " ask for one time, or download the result and run `attn-pinn export` on it"
         )
     write_fields(model, output, path, times)

@@ -1,7 +1,7 @@
 """NetCDF-4, laid out like fields.nc.
 
-HDF5 seeks as it writes, so it makes only the skeleton, a sparse file with a hole for each field. The values are
-poured into the holes as the skeleton is sent.
+HDF5 seeks as it writes, so it makes only the skeleton, a sparse file with a hole for each field. The values
+are poured into the holes as the skeleton is sent.
 """
 
 import tempfile

@@ -9,7 +9,7 @@ import numpy as np
 from solver.export.fields import Fields
 from solver.export.formats.archive import zipped
 
-HEAD = '<?xml version="1.0"?>\n<VTKFile type="{}" version="1.0" byte_order="LittleEndian" header_type="UInt64">\n'
+HEAD = '<VTKFile type="{}" version="1.0" byte_order="LittleEndian" header_type="UInt64">\n'
 LENGTH = struct.Struct("<Q")
 
 

@@ -1,0 +1,49 @@
+"""Finished jobs' models, run on the API's own CPU one at a time, so that nobody waits for a worker."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from api.deps import result_file
+from api.problems import Problem
+from solver.host import MODEL
+from store.database import Store
+from store.jobs import Job
+
+if TYPE_CHECKING:
+    from solver.model import Model
+
+ADMITTED = 12
+"""How many requests may run or wait. Each holds one of the threads that all routes share."""
+KEPT = 4
+
+_admitted = threading.Semaphore(ADMITTED)
+_running = threading.Lock()
+_kept: OrderedDict[str, "Model"] = OrderedDict()
+
+
+@contextmanager
+def model_of(store: Store, job: Job) -> Iterator["Model"]:
+    """Wait for a turn, and give the job's model for the length of the block."""
+    stored = result_file(store, job, MODEL)
+    if not _admitted.acquire(blocking=False):
+        raise Problem(
+            429, "too many evaluations are waiting; try again, or download the model and run it yourself"
+        )
+    try:
+        with _running:
+            if stored.id not in _kept:
+                from solver.model import Model  # It may load torch, which the API starts without.
+
+                with TemporaryDirectory(dir=store.settings.scratch) as folder:
+                    _kept[stored.id] = Model.load(stored.save(Path(folder, MODEL)))
+            _kept.move_to_end(stored.id)
+            if len(_kept) > KEPT:
+                _kept.popitem(last=False)
+            yield _kept[stored.id]
+    finally:
+        _admitted.release()

@@ -1,0 +1,129 @@
+"""A job's fields, in every format, on its own grid or another."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi import Path as PathParameter
+from fastapi.responses import StreamingResponse
+from pydantic import Field, field_validator
+
+from api.deps import CallerJob, StoreDep, result_file
+from api.downloads import byte_range, file_response
+from api.models import model_of
+from solver.export import FORMATS, open_fields
+from solver.export.regrid import Grid, regrid
+from solver.host import FIELDS
+from solver.schema import Strict, suggest
+from store.database import Store
+from store.jobs import Job
+
+router = APIRouter(prefix="/v1/jobs/{job_id}/fields", tags=["fields"])
+MAX_SAMPLED_POINTS = 2**24
+PIECE_BYTES = 1 << 20
+
+_Count = Annotated[int | None, Field(ge=2, description="Sample the model anew, with this many points.")]
+
+
+class Choice(Strict):
+    format: str = Field("nc", json_schema_extra={"enum": list(FORMATS)})
+    t: float | None = None
+    """One time: the nearest stored, or exactly this on a new grid. By default, a png shows the last."""
+    nx: _Count = None
+    ny: _Count = None
+    nt: _Count = None
+
+    @field_validator("format")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in FORMATS:
+            raise ValueError(f"unknown format; {suggest(name, FORMATS)}")
+        return name
+
+
+_Name = Annotated[
+    str, PathParameter(description="`u`, `v`, `p`, or any that `/grid` lists.", examples=["vorticity"])
+]
+_FILES = {"content": {format.media_type: {} for format in FORMATS.values()}}
+
+
+@router.get("", response_class=Response, responses={200: _FILES})
+def download_fields(
+    job: CallerJob, store: StoreDep, request: Request, choice: Annotated[Choice, Query()]
+) -> Response:
+    """All fields. `vtk` is a zip of a `.pvd` and its files."""
+    if choice == Choice():
+        return file_response(request, result_file(store, job, FIELDS), FIELDS, FORMATS["nc"].media_type)
+    return _respond(job, store, request, None, choice)
+
+
+@router.get("/{name}", response_class=Response, responses={200: _FILES})
+def download_field(
+    name: _Name, job: CallerJob, store: StoreDep, request: Request, choice: Annotated[Choice, Query()]
+) -> Response:
+    """One field, as data or as a picture."""
+    return _respond(job, store, request, name, choice)
+
+
+def _respond(job: Job, store: Store, request: Request, name: str | None, choice: Choice) -> Response:
+    format = FORMATS[choice.format]
+    pieces = _encode(job, store, name, choice)
+    content = chain(
+        [next(pieces)], pieces
+    )  # A refusal comes before the first piece, and `name` is then ours.
+    showing = "inline" if format.media_type.startswith("image/") else "attachment"
+    headers = {"Content-Disposition": f'{showing}; filename="{name or "fields"}{format.suffix}"'}
+    if "range" in request.headers and "if-range" not in request.headers:
+        return _part(content, request.headers["range"], store.settings.scratch, headers, format.media_type)
+    return StreamingResponse(content, 200, headers | {"Accept-Ranges": "bytes"}, format.media_type)
+
+
+def _encode(job: Job, store: Store, name: str | None, choice: Choice) -> Iterator[bytes]:
+    grid, t = Grid(choice.nx, choice.ny, choice.nt), choice.t
+    with ExitStack() as stack:
+        fields = stack.enter_context(open_fields(result_file(store, job, FIELDS)))
+        chosen = fields.select([name] if name else [], t)
+        if any(grid):
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=store.settings.scratch)), FIELDS)
+            with model_of(store, job) as model:
+                regrid(model, path, grid, name, t, MAX_SAMPLED_POINTS)
+            chosen = stack.enter_context(open_fields(path)).select([name] if name else [])
+        yield from _gathered(FORMATS[choice.format].encode(chosen))
+
+
+def _gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Each piece costs a change of thread, so small ones are joined."""
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        if (size := size + len(piece)) >= PIECE_BYTES:
+            yield b"".join(held)
+            held, size = [], 0
+    yield b"".join(held)
+
+
+def _part(
+    content: Iterator[bytes], wanted: str, scratch: Path, headers: dict[str, str], media_type: str
+) -> Response:
+    """A range of an export, whose length is known only once it is all made."""
+    with ExitStack() as stack:
+        file = stack.enter_context(tempfile.TemporaryFile(dir=scratch))
+        file.writelines(content)
+        size = file.tell()
+        part = byte_range(wanted, size)
+        start, stop = part or (0, size)
+        opened = stack.pop_all()
+
+    def read() -> Iterator[bytes]:
+        with opened:
+            file.seek(start)
+            yield from (file.read(min(PIECE_BYTES, stop - at)) for at in range(start, stop, PIECE_BYTES))
+
+    headers["Content-Length"] = str(stop - start)
+    if part:
+        headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
+    return StreamingResponse(read(), 206 if part else 200, headers, media_type)
