@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 from api.problems import MEDIA_TYPE, ProblemDocument
 
 _REFERENCE = "#/components/schemas/{model}"
-_BODIES: set[type[BaseModel]] = set()
+_MODELS: set[type[BaseModel]] = {ProblemDocument}
 
 
 def _schema(model: type[BaseModel]) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def _schema(model: type[BaseModel]) -> dict[str, Any]:
 
 def json_body(model: type[BaseModel], examples: dict[str, Any]) -> dict[str, Any]:
     """The `openapi_extra` of a route that reads `api.deps.Document` and holds it to `model`."""
-    _BODIES.add(model)
+    _MODELS.add(model)
     content = _schema(model) | {"examples": {name: {"value": value} for name, value in examples.items()}}
     return {"requestBody": {"required": True, "content": {"application/json": content}}}
 
@@ -33,9 +33,7 @@ def install(app: FastAPI) -> None:
 
 
 def _complete(document: dict[str, Any]) -> dict[str, Any]:
-    _, found = models_json_schema(
-        [(model, "validation") for model in (*_BODIES, ProblemDocument)], ref_template=_REFERENCE
-    )
+    _, found = models_json_schema([(model, "validation") for model in _MODELS], ref_template=_REFERENCE)
     components = document["components"]
     components["schemas"] |= found["$defs"]
     for unused in ("HTTPValidationError", "ValidationError"):

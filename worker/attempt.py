@@ -14,6 +14,7 @@ from solver.host import RESULT_FILES, Interrupt, Outcome
 from store import leases
 from store.database import OUTAGES, Store, is_disk_full
 from store.errors import LeaseLost
+from store.jobs import Status
 from store.upkeep import every
 from worker.host import result_folder
 from worker.patience import persist
@@ -91,10 +92,15 @@ class Attempt:
         return _UNTRAINED_GRACE_SECONDS
 
     def _record(self, outcome: Outcome, out: Path) -> None:
-        store, lease, status = self._store, self._lease, outcome.status
-        if status == "suspended":
+        store, lease = self._store, self._lease
+        log.info(
+            "an attempt ended",
+            extra={"job": lease.job_id, "attempt": lease.attempt, "outcome": outcome.status},
+        )
+        if outcome.status == "suspended":
             self._insist(lambda: leases.release(store, lease))
         else:
+            status: Status = outcome.status
             paths = [out / name for name in RESULT_FILES] if outcome.metrics is not None else []
             error = re.sub(r"[\x00\ud800-\udfff]", "?", outcome.error[:2000]) if outcome.error else None
             summary = dict(_scalars(outcome.metrics or {}))
@@ -103,11 +109,10 @@ class Attempt:
             except OUTAGES as outage:
                 if not is_disk_full(outage):
                     raise
-                status = "failed"
+                log.error("the database's disk is full", extra={"job": lease.job_id})
                 persist(
                     lambda: leases.finish(store, lease, "failed", _FULL), lambda _: self._stopping.is_set()
                 )
-        log.info("an attempt ended", extra={"job": lease.job_id, "attempt": lease.attempt, "outcome": status})
 
     def _insist(self, write: Callable[[], None]) -> None:
         """Make the attempt's last write, after its last reports. A stopping worker tries only once."""
