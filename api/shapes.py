@@ -1,8 +1,7 @@
 """The shapes of responses that several routers share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from datetime import datetime
-from functools import cache
 from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
@@ -45,19 +44,19 @@ class Job(BaseModel):
     finished_at: datetime | None
 
 
-def describe(store: Store, found: Iterable[jobs.Job]) -> list[Job]:
-    alive = cache(lambda: workers.alive(store))
+def describe(store: Store, found: Sequence[jobs.Job]) -> list[Job]:
+    devices = workers.devices(store) if any(job.status == "queued" for job in found) else set()
     return [
-        Job.model_validate(vars(job) | {"attempts": job.attempt, "waiting_for": _waiting_for(job, alive)})
+        Job.model_validate(vars(job) | {"attempts": job.attempt, "waiting_for": _waiting_for(job, devices)})
         for job in found
     ]
 
 
-def _waiting_for(job: jobs.Job, alive: Callable[[], list[workers.Activity]]) -> str | None:
+def _waiting_for(job: jobs.Job, devices: set[str]) -> str | None:
     if job.status != "queued":
         return None
     kind = "worker" if job.device == "auto" else f"{job.device} worker"
-    if any(job.device in ("auto", *worker.devices) for worker in alive()):
+    if devices and job.device in ("auto", *devices):
         return f"its turn on a {kind}"
     option = "" if job.device == "auto" else f" --device {job.device}"
     return f"a {kind}: none is running; start one with `attn-pinn worker{option}`"

@@ -46,14 +46,15 @@ def _sqlite_now(*_: Any, **__: Any) -> str:
 class Store:
     """The database. The other modules of this package hold the statements."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, long_idle: bool = False) -> None:
+        """A process that is `long_idle` has its connections tested before each use."""
         self.settings = settings
         if settings.database_url:
             url = make_url(settings.database_url)
         else:
             url = URL.create("sqlite", database=str(settings.folder() / "attn-pinn.sqlite"))
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.engine = _sqlite_engine(url) if self.is_sqlite else _postgresql_engine(url)
+        self.engine = _sqlite_engine(url) if self.is_sqlite else _postgresql_engine(url, long_idle)
 
     def read(self) -> Connection:
         """A connection on which each statement stands alone."""
@@ -106,10 +107,10 @@ def _sqlite_engine(url: URL) -> Engine:
     return engine
 
 
-def _postgresql_engine(url: URL) -> Engine:
+def _postgresql_engine(url: URL, pre_ping: bool) -> Engine:
     timeouts = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 10}
     url = url.set(drivername="postgresql+psycopg")
-    engine = create_engine(url, connect_args=timeouts, hide_parameters=True, **_POOL)
+    engine = create_engine(url, connect_args=timeouts, pool_pre_ping=pre_ping, hide_parameters=True, **_POOL)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:

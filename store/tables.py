@@ -128,7 +128,7 @@ workers = Table(
     Column("machine", Text, nullable=False),
     Column("devices", JSON, nullable=False),
     Column("cores", JSON, nullable=False),
-    Column("seen_at", Double, nullable=False, default=Now()),
+    Column("alive_until", Double, nullable=False),
 )
 
 files = Table(

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, insert, select, update
+from sqlalchemy import Connection, and_, delete, insert, select, update
 
 from store.database import Now, Store
 from store.tables import jobs, workers
@@ -30,17 +30,18 @@ class Activity:
     cores: list[int] | None
 
 
-def _alive(store: Store) -> ColumnElement[bool]:
-    return workers.c.seen_at > Now() - store.settings.lease_seconds
+_ALIVE = workers.c.alive_until > Now()
+_DEVICES = select(workers.c.devices).where(_ALIVE)
 
 
 def check_in(store: Store, worker: Worker) -> None:
+    until = Now() + store.settings.lease_seconds
     with store.write() as connection:
         if not connection.execute(
-            update(workers).where(workers.c.id == worker.id).values(seen_at=Now())
+            update(workers).where(workers.c.id == worker.id).values(alive_until=until)
         ).rowcount:
-            connection.execute(delete(workers).where(~_alive(store)))
-            connection.execute(insert(workers), asdict(worker))
+            connection.execute(delete(workers).where(~_ALIVE))
+            connection.execute(insert(workers).values(alive_until=until, **asdict(worker)))
 
 
 def check_out(store: Store, worker: Worker) -> None:
@@ -52,9 +53,13 @@ def alive(store: Store) -> list[Activity]:
     query = select(workers.c.id, workers.c.host, workers.c.devices, jobs.c.id, jobs.c.owner, jobs.c.cores)
     query = query.outerjoin(jobs, and_(jobs.c.phase == "held", jobs.c.worker == workers.c.id))
     with store.read() as connection:
-        return [
-            Activity(*row) for row in connection.execute(query.where(_alive(store)).order_by(workers.c.id))
-        ]
+        return [Activity(*row) for row in connection.execute(query.where(_ALIVE).order_by(workers.c.id))]
+
+
+def devices(store: Store) -> set[str]:
+    """The kinds of device that live workers have."""
+    with store.read() as connection:
+        return {device for offered in connection.scalars(_DEVICES) for device in offered}
 
 
 def free_cores(store: Store, connection: Connection, worker: Worker, count: int = 0) -> list[int]:
@@ -64,7 +69,7 @@ def free_cores(store: Store, connection: Connection, worker: Worker, count: int 
     )
     taken = {core for cores in held for core in cores}
     others = select(workers.c.cores).where(
-        workers.c.machine == worker.machine, workers.c.id != worker.id, _alive(store)
+        workers.c.machine == worker.machine, workers.c.id != worker.id, _ALIVE
     )
     rivals = sum(not set(cores).isdisjoint(worker.cores) for cores in connection.scalars(others))
     share = max(1, len(worker.cores) // (rivals + 1))

@@ -39,6 +39,7 @@ class Attempt:
 
     def run(self, folder: Path) -> None:
         """Raises LeaseLost if the job is deleted or passes to another attempt."""
+        result_folder(folder).mkdir(exist_ok=True)
         with every(_BEAT_SECONDS, self._beat):
             self._child.send({"lease": asdict(self._lease), "folder": str(folder)})
             try:

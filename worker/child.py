@@ -12,7 +12,6 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from queue import SimpleQueue
@@ -44,7 +43,7 @@ def main() -> None:
     def send(message: Message) -> None:
         print(json.dumps(message), file=pipe, flush=True)
 
-    store = Store(Settings.model_validate_json(sys.stdin.readline()))
+    store = Store(Settings.model_validate_json(sys.stdin.readline()), long_idle=True)
     logs.configure(store.settings)
     hosts: SimpleQueue[StoreHost] = SimpleQueue()
     threading.Thread(target=_listen, args=(store, send, hosts), daemon=True).start()
@@ -59,10 +58,7 @@ def main() -> None:
         host = hosts.get()
         machine.confine(host.lease.cores, most_threads)
         machine.reset_peak_memory()
-        with suppress(LeaseLost):
-            send({"outcome": asdict(_solve(store, host)), "reusable": machine.is_lean()})
-            continue
-        os._exit(1)
+        send({"outcome": asdict(_solve(store, host)), "reusable": machine.is_lean()})
 
 
 def _listen(store: Store, send: Callable[[Message], None], hosts: SimpleQueue[StoreHost]) -> None:
@@ -89,7 +85,7 @@ def _solve(store: Store, host: StoreHost) -> Outcome:
             spec.setdefault("training", {})["device"] = "cpu"
         return run(parse_spec(spec), host.out, host)
     except LeaseLost:
-        raise
+        os._exit(1)  # The job is no longer ours. A frozen parent cannot say so, and the cores must be freed.
     except InputError as error:
         return Outcome("failed", error=str(error))
     except Exception as error:

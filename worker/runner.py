@@ -10,8 +10,9 @@ from solver.host import InputError
 from store import leases, workers
 from store.database import OUTAGES, Store, new_id
 from store.errors import LeaseLost
+from store.scratch import working_folder
 from store.upkeep import every
-from worker import machine, scratch
+from worker import machine
 from worker.attempt import Attempt
 from worker.process import Child, ChildDied
 
@@ -86,9 +87,7 @@ class Runner:
 
     def _attempt(self, lease: leases.Lease) -> None:
         try:
-            root = self.store.settings.scratch
-            scratch.clear_abandoned(root)
-            with scratch.attempt_folder(root) as folder:
+            with working_folder(self.store.settings) as folder:
                 Attempt(self.store, lease, self._child, self.stopping).run(folder)
         except LeaseLost:
             self._child.kill()

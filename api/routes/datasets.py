@@ -4,7 +4,6 @@ import re
 import shutil
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from anyio import BrokenWorkerProcess, to_process, to_thread
@@ -16,6 +15,7 @@ from api.problems import Problem
 from api.shapes import Page
 from api.uploads import convert
 from store import datasets
+from store.scratch import working_folder
 from store.settings import MIB
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
@@ -42,9 +42,9 @@ async def upload_dataset(
 ) -> Dataset:
     """Store measurements or a simulation's fields, for a spec to name as `{"dataset": ID}`."""
     options = decode(mapping, "/mapping")
-    with TemporaryDirectory(dir=store.settings.scratch) as folder:
-        files = await to_thread.run_sync(_save, file, Path(folder))
-        target = Path(folder) / "dataset"
+    with working_folder(store.settings) as folder:
+        files = await to_thread.run_sync(_save, file, folder)
+        target = folder / "dataset"
         try:
             summary = await to_process.run_sync(convert, files, options, target)
         except BrokenWorkerProcess:

@@ -96,7 +96,7 @@ def _variant(asked: SweepRequest, value: Any) -> jobs.Draft:
 
 def _table(store: Store, sweep: sweeps.Sweep) -> Sweep:
     members = sweeps.members(store, sweep.id)
-    described = describe(store, (member.job for member in members))
+    described = describe(store, [member.job for member in members])
     rows = [
         SweepRow(value=member.value, job=job, results=member.summary or {})
         for member, job in zip(members, described, strict=True)

@@ -66,7 +66,7 @@ def upgrade() -> None:
         sa.Column("machine", sa.Text(), nullable=False),
         sa.Column("devices", sa.JSON(), nullable=False),
         sa.Column("cores", sa.JSON(), nullable=False),
-        sa.Column("seen_at", sa.Double(), nullable=False),
+        sa.Column("alive_until", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_workers"),
     )
     op.create_table(

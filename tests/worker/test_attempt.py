@@ -9,7 +9,7 @@ from sqlalchemy import event
 from solver.host import RESULT_FILES
 from store import jobs, leases
 from store.errors import LeaseLost
-from worker import scratch
+from store.scratch import working_folder
 from worker.attempt import Attempt
 from worker.host import result_folder
 
@@ -42,7 +42,8 @@ def lease(store, worker):
 @pytest.fixture
 def attempt(store, lease):
     def run(child):
-        with scratch.attempt_folder(store.settings.scratch) as folder:
+        with working_folder(store.settings) as folder:
+            result_folder(folder).mkdir()
             for name in RESULT_FILES:
                 (result_folder(folder) / name).write_bytes(bytes(2**20))
             Attempt(store, lease, child, threading.Event()).run(folder)
@@ -83,10 +84,3 @@ def test_deleting_a_running_job_ends_its_attempt(attempt, store, lease):
     jobs.remove(store, "me", lease.job_id)
     with pytest.raises(LeaseLost):
         attempt(ScriptedChild())
-
-
-def test_only_abandoned_folders_are_cleared(tmp_path):
-    result_folder(tmp_path / "attempt-abandoned").mkdir(parents=True)
-    with scratch.attempt_folder(tmp_path) as held:
-        scratch.clear_abandoned(tmp_path)
-        assert list(tmp_path.iterdir()) == [held]
