@@ -47,6 +47,7 @@ class Client:
         """Queue a spec, given as a dict or a JSON or YAML file, uploading the files that it names.
 
         Sending the same spec again under the same `idempotency_key` gives the first job instead of a second.
+        Each upload makes a new dataset, so such a spec must name its datasets by id.
         """
         return Job(self._connection, self._create("jobs", self._settled(spec), idempotency_key))
 

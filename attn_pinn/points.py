@@ -1,83 +1,72 @@
-"""Small tables of points in text files: a polygon's outline, or places at which to evaluate a flow."""
+"""Points in text files: a polygon's outline, or places at which to evaluate a flow."""
 
-import csv
 import re
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
+
+from attn_pinn.engine import engine
 from attn_pinn.errors import Error
 
-Row = list[float]
+if TYPE_CHECKING:
+    from attn_pinn.solution import Array
 
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([ed][+-]?\d+)?", re.IGNORECASE)
-AXIS = re.compile(r"#?\s*(x|y|t|time)(?![a-z])", re.IGNORECASE)
+AXIS = re.compile(r"(?:points?\W?)?(x|y|t|time)(?![a-z])", re.IGNORECASE)
 
 
-def read_outline(path: Path) -> list[Row]:
+def read_outline(path: Path) -> list[list[float]]:
     """The corners in a CSV file, or in an aerofoil file of the Selig or Lednicer kind."""
-    first, *rest = rows = read_points(path, "xy")
+    first, *rest = corners = read_points(path, "xy").tolist()
     if min(first) > 1 and all(count.is_integer() for count in first) and sum(first) == len(rest):
         upper, lower = rest[: int(first[0])], rest[int(first[0]) :]
         if upper[0] == lower[0]:  # Lednicer: two counts, then each surface from the leading edge.
-            return upper[::-1] + lower[1:]
-    return rows
+            return list(upper[::-1] + lower[1:])
+    return list(corners)
 
 
-def read_points(path: Path, axes: str) -> list[Row]:
-    """The columns that a header names after `axes`. Without a header, the file holds just those, in order."""
+def read_points(path: Path, axes: str) -> "Array":
+    """A row for each point, from the columns that a header names after `axes`, or else from those in order."""
     try:
-        lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+        with engine():
+            names, table, rows = _read(path)
+        points = table[:, _choose(names, table, axes)]
+        if len(points) != rows or not np.isfinite(points).all():
+            raise Error(f"a row lacks a number for {' or '.join(axes)}; complete it or take it out")
     except OSError as error:
         raise Error(f"cannot read {path}: {error.strerror}") from None
-    columns: list[int] | None = None
-    table: dict[int, list[str]] = {}
-    for number, line in enumerate(lines, 1):
-        cells = _cells(line.replace("−", "-"))
-        numeric = [bool(NUMBER.fullmatch(cell)) for cell in cells]
-        if not any(numeric) and (named := _header(cells, axes)) and not table:
-            columns = named
-        elif line.lstrip().startswith("#") or not any(numeric):
-            continue
-        elif columns and max(columns) < len(cells) and all(numeric[column] for column in columns):
-            table[number] = [cells[column] for column in columns]
-        elif not columns and all(numeric) and len(cells) > 1:
-            table[number] = _unnamed(cells, axes, f"{path}, line {number}")
-        elif columns or table:
-            raise Error(f"{path}, line {number}: {line[:60]!r} does not give numbers for {', '.join(axes)}")
-    if not table:
-        raise Error(
-            f"{path} has no rows of {', '.join(axes)}; save it as UTF-8 text with a point on each line"
-        )
-    if all(any(mark in cell for row in table.values() for cell in row) for mark in ".,"):
-        raise Error(f"{path} has both '.' and ',' in its numbers; use one decimal mark and no digit groups")
-    return [
-        [float(cell.lower().replace(",", ".").replace("d", "e")) for cell in row] for row in table.values()
-    ]
+    except Error as error:
+        raise Error(f"{path}: {error}") from None
+    return points
 
 
-def _cells(line: str) -> list[str]:
-    """A comma parts cells only where nothing else does; beside another separator it is a decimal mark."""
-    words = line.split()
-    separator = next((mark for mark in ";|\t" if mark in line.strip()), None)
-    if separator is None and ("," not in line or (len(words) > 1 and all(map(NUMBER.fullmatch, words)))):
-        separator = None if any(word.endswith(",") for word in words) else " "
-    if separator == " ":
-        line = re.sub(r"\s+(?=[(\[])", "", " ".join(words))  # Units stay with their names.
-    cells = next(csv.reader([line[:10_000]], delimiter=separator or ",", skipinitialspace=True))
-    cells = [cell.strip().removesuffix(",") for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _read(path: Path) -> "tuple[list[str], Array, int]":
+    """The header's cells, the numbers, and how many lines hold any: here, no damaged row may be dropped."""
+    from solver.datasets import Mapping, cells, table, text
+    from solver.host import InputError
+
+    with text.open_text(path) as file:
+        lines = file.read().split("\n")
+    if not any(text.is_data(text.split(line[:2000], mark)) for line in lines for mark in text.SEPARATORS):
+        raise InputError("no rows of numbers were found; save it as UTF-8 text, with a point on each line")
+    found = text.Text.open(path)
+    columns = found.columns(Mapping(), found.start, found.width)
+    numbers = [cells.numbers(table.Column(str(place), values)) for place, values in enumerate(columns, 1)]
+    split = partial(text.split, separator=found.separator)
+    above = next(filter(any, (split(line.lstrip("#% ")) for line in reversed(lines[: found.start]))), [])
+    rows = sum(bool(text.count_numbers(split(line))) for line in lines[found.start :] if line[:1] != "#")
+    if len(above) <= found.width and text.count_numbers([cell for cell in above if not cell.isdigit()]):
+        rows += 1  # A damaged first row. A title, such as NACA 0012, has only whole numbers.
+    header = [name for name in above if not name.startswith(("(", "["))]
+    return header, np.column_stack(numbers), rows
 
 
-def _header(cells: list[str], axes: str) -> list[int] | None:
-    found = [(match := AXIS.match(cell)) and match[1][0].lower() for cell in cells if cell != "#"]
-    return [found.index(axis) for axis in axes] if all(found.count(axis) == 1 for axis in axes) else None
-
-
-def _unnamed(cells: list[str], axes: str, place: str) -> list[str]:
-    """A last column of zeros is the z that CAD programs add."""
-    if len(cells) == len(axes) or (len(cells) == len(axes) + 1 and not cells[-1].strip("+-0.,eE")):
-        return cells[: len(axes)]
-    raise Error(
-        f"{place}: there are {len(cells)} numbers; add a header that names the columns {', '.join(axes)}"
-    )
+def _choose(names: list[str], table: "Array", axes: str) -> list[int]:
+    named = [(match := AXIS.match(name)) and match[1][0].lower() for name in names[: table.shape[1]]]
+    if all(named.count(axis) == 1 for axis in axes):
+        return [named.index(axis) for axis in axes]
+    spare = table[:, len(axes) :]  # CAD programs add a z of zeros.
+    if table.shape[1] < len(axes) or spare.any() or {"x", "y"} <= set(named):
+        raise Error(f"it needs the columns {', '.join(axes)}, alone or under a header that names them")
+    return list(range(len(axes)))

@@ -98,9 +98,9 @@ def evaluate(result: Path, points: Path, t: float | None) -> None:
 
     model = attn_pinn.Model.load(result)
     axes = "xyt" if t is None and "t" in model.spec()["problem"]["domain"] else "xy"
-    columns = dict(zip(axes, zip(*read_points(points, axes), strict=True), strict=True))
+    columns = dict(zip(axes, read_points(points, axes).T.tolist(), strict=True))
     flow = model.evaluate(columns["x"], columns["y"], columns.get("t", t))
-    columns |= {name: tuple(values.tolist()) for name, values in flow.items()}
+    columns |= {name: values.tolist() for name, values in flow.items()}
     report.print_csv([list(columns), *zip(*columns.values(), strict=True)])
 
 

@@ -1,0 +1,24 @@
+// How a job's state is put into words and colour.
+
+import { h } from "./dom.js";
+
+const TONES = { converged: "good", not_converged: "warn", failed: "bad", running: "busy" };
+
+export const nameOf = (job) => job.name ?? `Job ${job.id.slice(0, 8)}`;
+
+export function badge(job) {
+  const state = job.status === "succeeded" ? (job.verdict ?? job.status) : job.status;
+  return h(`span.badge.${TONES[state] ?? "idle"}`, {}, state.replace("_", " "));
+}
+
+export function verdict({ verdict, reasons }) {
+  const headline = verdict === "converged" ? "Converged." : "Not converged: do not rely on this result.";
+  const why =
+    reasons.length > 0 &&
+    h(
+      "ul",
+      {},
+      reasons.map((reason) => h("li", {}, reason)),
+    );
+  return h(`.notice.${TONES[verdict]}`, {}, h("strong", {}, headline), why);
+}

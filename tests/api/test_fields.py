@@ -1,0 +1,116 @@
+"""The routes that read a finished job: fields, plots and evaluate."""
+
+import io
+
+import numpy as np
+import pytest
+import xarray as xr
+from PIL import Image
+
+SPEC = {
+    "problem": {"case": "taylor_green", "duration": 0.5},
+    "training": {"max_seconds": 3, "tolerance": 1e-2},
+    "output": {"nx": 17, "ny": 13, "nt": 3},
+}
+
+
+@pytest.fixture(scope="module")
+def job(server):
+    """The finished job's address."""
+    return f"/v1/jobs/{server.wait(server.submit(SPEC))['id']}"
+
+
+@pytest.fixture(scope="module")
+def get(server, job):
+    return lambda path, **options: server.client.get(job + path, **options)
+
+
+def dataset(response):
+    return xr.load_dataset(io.BytesIO(response.raise_for_status().content), engine="h5netcdf")
+
+
+def test_a_field_is_that_of_the_whole_file(get):
+    whole = dataset(get("/fields"))
+    xr.testing.assert_identical(dataset(get("/fields/vorticity")), whole[["vorticity"]])
+    np.testing.assert_array_equal(
+        np.load(io.BytesIO(get("/fields/p?format=npz&t=0.3").content))["p"], whole.p[1:2]
+    )
+
+
+@pytest.mark.parametrize(("format", "frames"), [("png", 1), ("gif", 3)])
+def test_pictures(get, format, frames):
+    response = get(f"/fields/vorticity?format={format}")
+    assert response.headers["content-type"] == f"image/{format}"
+    assert Image.open(io.BytesIO(response.content)).n_frames == frames
+
+
+@pytest.mark.parametrize("format", ["nc", "npz", "csv", "vtk"])
+def test_an_export_resumes(get, format):
+    path = f"/fields/u?format={format}"
+    rest = get(path, headers={"Range": "bytes=100-"})
+    assert (rest.status_code, rest.content) == (206, get(path).content[100:])
+
+
+def test_a_finer_grid_passes_through_the_stored_one(get):
+    finer = dataset(get("/fields/v?nx=33&ny=25&nt=5"))
+    np.testing.assert_allclose(finer.v[::2, ::2, ::2], dataset(get("/fields/v")).v, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("/fields/pressure", "choose from u, v, p"),
+        ("/fields/u?format=vkt", "did you mean 'vtk'"),
+        ("/fields/u?fromat=csv", "did you mean 'format'"),
+        ("/fields/u?t=9", "0 to 0.5"),
+        ("/fields/u?t=nan", "finite"),
+        ("/fields?format=png", "one field"),
+        ("/fields/u?nx=4000&ny=4000", "attn-pinn export"),
+        ("/grid/x", "no field"),
+    ],
+)
+def test_refusals(get, path, words):
+    response = get(path)
+    assert response.status_code == 422
+    assert words in response.json()["detail"]
+
+
+def test_a_job_without_a_result_says_so(client):
+    job = client.post("/v1/jobs", json=SPEC).headers["location"]
+    assert [client.get(job + path).status_code for path in ("/fields", "/fields/u", "/grid")] == [409] * 3
+    assert client.post(f"{job}/evaluate", json={"x": 1, "y": 1}).status_code == 409
+
+
+def test_frames_for_the_page(get):
+    grid, frame = get("/grid").json(), get("/grid/u?t=0.25").json()
+    assert (grid["t"], grid["nx"], "speed" in grid["fields"]) == ([0, 0.25, 0.5], 17, True)
+    np.testing.assert_array_equal(frame["values"], dataset(get("/fields/u")).u[1])
+    colours = get("/grid/vorticity/colours").json()
+    assert colours["high"] == -colours["low"] == pytest.approx(2, rel=0.1)
+
+
+def test_an_ill_posed_spec_is_still_drawn(client):
+    wedge = {"name": "a", "shape": "polygon", "points": [[0, 0], [1, 0], [0, 1]], "translate": [1, 1]}
+    domain = {"x": [0, 4], "y": [0, 4], "obstacles": [wedge]}
+    spec = {"problem": {"domain": domain, "fluid": {"kinematic_viscosity": 1}, "boundaries": {}}}
+    assert client.post("/v1/specs/drawing", json=spec).json()["obstacles"] == {"a": [[1, 1], [2, 1], [1, 2]]}
+
+
+def test_evaluate(server, job):
+    flow = server.client.post(f"{job}/evaluate", json={"x": [1, -1], "y": 2, "t": 0.1}).json()
+    assert flow["u"] == [pytest.approx(-np.cos(1) * np.sin(2), abs=0.05), None]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ('{"x": 1, "y": 1}', "give t"),
+        ('{"x": [1, 2], "y": [1, 2, 3], "t": 0}', "x has 2, y has 3"),
+        ('{"x": [1, "a"], "y": 1, "t": 0}', "/x/1"),
+        ('{"x": NaN, "y": 1, "t": 0}', "finite"),
+    ],
+)
+def test_evaluate_refuses(server, job, body, words):
+    response = server.client.post(f"{job}/evaluate", content=body)
+    assert response.status_code == 422
+    assert words in response.json()["detail"]
