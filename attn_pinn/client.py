@@ -3,11 +3,11 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from itertools import islice
 from typing import Any, Self
 
 from attn_pinn.connection import Connection, path_of
+from attn_pinn.files import UnopenedFile
 from attn_pinn.jobs import Job, Sweep
 from attn_pinn.specs import (
     Json,
@@ -76,11 +76,8 @@ class Client:
     def upload(self, files: PathLike | Sequence[PathLike], mapping: Mapping[str, Any] | None = None) -> Json:
         """Store a data file, or a series given as a list or a wildcard. The answer has `id` and `summary`."""
         form = {} if mapping is None else {"mapping": json.dumps(plain(mapping))}
-        with ExitStack() as stack:
-            parts = [
-                ("file", (path.name, stack.enter_context(path.open("rb")))) for path in find_files(files)
-            ]
-            return dict(self._connection.call("POST", path_of("datasets"), files=parts, data=form))
+        parts = [("file", (path.name, UnopenedFile(path))) for path in find_files(files)]
+        return dict(self._connection.call("POST", path_of("datasets"), files=parts, data=form))
 
     def cases(self) -> list[Json]:
         """The built-in cases, each with its `name`, `description` and the schema of its `parameters`."""

@@ -79,7 +79,9 @@ class Connection:
                 yield response
         except httpx.TransportError as error:
             mend = "start one with `attn-pinn serve`, or set ATTN_PINN_URL"
-            raise Error(f"no answer from a server at {self.url} ({error or 'timed out'}); {mend}") from None
+            raise Error(
+                f"no answer from a server at {self.url} ({str(error) or 'timed out'}); {mend}"
+            ) from None
 
 
 def _refusal(response: httpx.Response) -> Error:

@@ -1,5 +1,6 @@
-"""Write results without spoiling what was there, should the writing fail."""
+"""Files on the user's machine: written without spoiling what was there, and read without being held open."""
 
+import io
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,3 +31,21 @@ def staging(folder: Path) -> Iterator[Path]:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     with staging(path.parent) as stage, (stage / path.name).open("wb") as file:
         yield file
+
+
+class UnopenedFile(io.RawIOBase):
+    """Opens its path only for each read, since a series may have more files than a process may hold open."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._position = path, 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._path.stat().st_size)[whence]
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        with self._path.open("rb") as file:
+            file.seek(self._position)
+            content = file.read(size)
+        self._position += len(content)
+        return content

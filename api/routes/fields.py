@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi import Path as PathParameter
@@ -48,7 +48,7 @@ class Choice(Strict):
 _Name = Annotated[
     str, PathParameter(description="`u`, `v`, `p`, or any that `/grid` lists.", examples=["vorticity"])
 ]
-_FILES = {"content": {format.media_type: {} for format in FORMATS.values()}}
+_FILES: dict[str, Any] = {"content": {format.media_type: {} for format in FORMATS.values()}}
 
 
 @router.get("", response_class=Response, responses={200: _FILES})

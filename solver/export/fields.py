@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from io import RawIOBase
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import h5py
 import numpy as np
@@ -128,7 +129,7 @@ class Fields:
 
 
 @contextmanager
-def open_fields(source: Path | BinaryIO) -> Iterator[Fields]:
+def open_fields(source: Path | RawIOBase) -> Iterator[Fields]:
     """Every stored field and time of a fields file, given by its path or as a seekable stream."""
     with h5py.File(source, "r") as file:
         version = netcdf.attributes_of(file).get("format_version")

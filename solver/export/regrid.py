@@ -4,7 +4,8 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from solver.export.fields import check_time
+from solver.export.fields import SPEED, check_time
+from solver.export.quantities import FLOW
 from solver.export.sampling import write_fields
 from solver.export.statistics import STATISTICS
 from solver.host import InputError
@@ -41,4 +42,4 @@ def regrid(
             f"this grid has {points:,} points in all, and the server samples at most {most_points:,};"
             " ask for one time, or download the result and run `attn-pinn export` on it"
         )
-    write_fields(model, output, path, times)
+    write_fields(model, output, path, times, extras=name not in (*FLOW, SPEED, *STATISTICS))

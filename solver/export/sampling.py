@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,8 +24,13 @@ ATTENTION_POINTS = 4096
 """Attention costs far more than the flow, so each time samples it at about this many points."""
 
 
-def write_fields(model: "Model", output: "Output", path: Path, times: Sequence[float] | None = None) -> None:
-    """Sample `model` on the grid of `output`. `times` replace the evenly spaced times of an unsteady flow."""
+def write_fields(
+    model: "Model", output: "Output", path: Path, times: Sequence[float] | None = None, extras: bool = True
+) -> None:
+    """Sample `model` on the grid of `output`.
+
+    `times` replace the evenly spaced times of an unsteady flow. `extras` are the errors and the attention.
+    """
     domain = model.spec.problem.domain
     nt, ny, nx = output.shape(domain)
     x, y = np.linspace(*domain.x, nx), np.linspace(*domain.y, ny)
@@ -32,8 +38,9 @@ def write_fields(model: "Model", output: "Output", path: Path, times: Sequence[f
     if domain.t is not None:
         axes = {"t": np.linspace(*domain.t, nt) if times is None else np.array(times, float), **axes}
     t = axes.get("t")
+    sample = partial(_sample, model, math.ceil(math.sqrt(nx * ny / ATTENTION_POINTS)), extras)
 
-    ranks = dict.fromkeys(_sample(model, x[:1], y[:1], None if t is None else t[:1], 1), len(axes))
+    ranks = dict.fromkeys(sample(x[:1], y[:1], None if t is None else t[:1]), len(axes))
     if output.statistics is not None:
         ranks |= dict.fromkeys(STATISTICS, 2)
     labels = describe(output.units.length, output.units.time, output.units.pressure)
@@ -51,8 +58,17 @@ def write_fields(model: "Model", output: "Output", path: Path, times: Sequence[f
         {name: (values, labels[name]) for name, values in axes.items()},
         {name: (rank, labels[name]) for name, rank in ranks.items()},
     ) as file:
+        variables = {name: file[name] for name in ranks}
+        relative = [
+            name for name in ranks if name == "p_error" or (name == "p" and model.pressure_is_relative)
+        ]
         for when, index in _time_spans(t):
-            _write_times(model, file, x, y, when, index)
+            bands = [(*index, rows) for rows in row_spans(x, y, 1 if when is None else len(when))]
+            for band in bands:
+                for name, values in sample(x, y[band[-1]], when).items():
+                    variables[name][band] = values
+            for name in relative:
+                _remove_mean(variables[name], bands)
         if output.statistics is not None:
             write_statistics(model, file, x, y, output.statistics.range)
 
@@ -65,32 +81,20 @@ def _time_spans(t: Array | None) -> Iterator[tuple[Array | None, tuple[slice, ..
         yield from ((t[span], (span,)) for span in spans(len(t), BLOCK_TIMES))
 
 
-def _write_times(
-    model: "Model", file: h5py.File, x: Array, y: Array, t: Array | None, index: tuple[slice, ...]
-) -> None:
-    stride = math.ceil(math.sqrt(len(x) * len(y) / ATTENTION_POINTS))
-    bands = [(*index, rows) for rows in row_spans(x, y, 1 if t is None else len(t))]
-    for band in bands:
-        for name, values in _sample(model, x, y[band[-1]], t, stride).items():
-            file[name][band] = values
-    if model.pressure_is_relative:
-        _remove_mean(file["p"], bands)
-    if "p_error" in file:
-        _remove_mean(file["p_error"], bands)
-
-
-def _sample(model: "Model", x: Array, y: Array, t: Array | None, stride: int) -> dict[str, Array]:
+def _sample(
+    model: "Model", stride: int, extras: bool, x: Array, y: Array, t: Array | None
+) -> dict[str, Array]:
     """Every field that changes with time, on a part of the grid."""
     when, lead = (None, ()) if t is None else (t[:, None], (len(t),))
     at = points(x, y)
     flow = model.evaluate(*at, when)
     fields = {name: flow[name] for name in FLOW}
-    reference = model.reference(*at, when) or {}
+    reference = (model.reference(*at, when) if extras else None) or {}
     fields |= {f"{name}_error": flow[name] - reference[name] for name in FLOW if name in reference}
     fields = {name: values.reshape(*lead, len(y), len(x)) for name, values in fields.items()}
 
     coarse_x, coarse_y = x[::stride], y[::stride]
-    weights = model.attention(*points(coarse_x, coarse_y), when)
+    weights = model.attention(*points(coarse_x, coarse_y), when) if extras else None
     if weights is not None:
         weights = weights.reshape(*lead, len(coarse_y), len(coarse_x))
         weights = weights[..., np.arange(len(y))[:, None] // stride, np.arange(len(x)) // stride]
