@@ -4,6 +4,7 @@ import hashlib
 import json
 from typing import Annotated, Any
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import BackgroundTasks, Depends, Header, Query, Request
 
 from api.problems import Problem
@@ -14,6 +15,7 @@ from store.owned import Idempotency, Window
 from store.settings import Settings
 
 PRINTABLE = r"^[^\x00-\x1f]*$"
+_BROKER_THREADS = CapacityLimiter(2)
 
 
 async def _store(request: Request) -> Store:
@@ -115,7 +117,8 @@ class Announcer:
 
     def announce(self, *new: jobs.Job) -> None:
         if self._broker is not None:
-            self._tasks.add_task(self._broker.announce, [(job.id, job.device) for job in new])
+            calls = [(job.id, job.device) for job in new]
+            self._tasks.add_task(to_thread.run_sync, self._broker.announce, calls, limiter=_BROKER_THREADS)
 
 
 AnnouncerDep = Annotated[Announcer, Depends()]

@@ -1,6 +1,7 @@
 """The API on uvicorn."""
 
 import logging
+import os
 import socket
 
 import uvicorn
@@ -13,6 +14,9 @@ log = logging.getLogger(__name__)
 
 def run(store: Store, listener: socket.socket) -> None:
     """Serve until SIGTERM or SIGINT. Event streams still open then are cut; their clients resume."""
+    os.environ["PYTHONSAFEPATH"] = (
+        "1"  # The process that reads uploads must not import from the working folder.
+    )
     config = uvicorn.Config(create_app(store), log_config=None, access_log=False, timeout_graceful_shutdown=3)
     host, port = listener.getsockname()[:2]
     log.info(f"serving at http://{f'[{host}]' if ':' in host else host}:{port}")

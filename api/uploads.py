@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from solver.host import InputError
+from solver.spec import SpecError
+from store.errors import Unusable
 
 
 def convert(files: list[tuple[str, Path]], mapping: Any, target: Path) -> dict[str, Any]:
@@ -19,10 +20,8 @@ def convert(files: list[tuple[str, Path]], mapping: Any, target: Path) -> dict[s
     try:
         parsed = Mapping.model_validate(mapping)
     except ValidationError as error:
-        causes = (
-            f"{'.'.join(map(str, ('mapping', *item['loc'])))}: {item['msg']}" for item in error.errors()
-        )
-        raise InputError("; ".join(causes)) from None
+        first = SpecError.from_validation(error).errors[0]
+        raise Unusable(first["detail"], "/mapping" + first["pointer"]) from None
     dataset = read(files, parsed)
     dataset.save(target)
     return dataset.summary

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from store.broker import Broker
 
 _ANNOUNCE_AGAIN_SECONDS = 2
-_ANNOUNCE_AT_ONCE = 16
+_ANNOUNCE_AT_ONCE = 4
 
 log = logging.getLogger(__name__)
 

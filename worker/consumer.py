@@ -2,10 +2,23 @@
 
 from typing import Any
 
-from celery import signals
+from celery import bootsteps, signals
 
 from store.broker import TASK, Broker, queue
 from worker.runner import Runner
+
+
+class _Alertness(bootsteps.StartStopStep):
+    """Celery's loop does not notice that a thread's task has ended, and would fetch the next up to 1 s late."""
+
+    _tick: Any = None
+
+    def start(self, consumer: Any) -> None:
+        self._tick = consumer.timer.call_repeatedly(0.05, lambda: None)
+
+    def stop(self, consumer: Any) -> None:
+        if self._tick:
+            self._tick.cancel()
 
 
 def consume(runner: Runner, broker: Broker) -> None:
@@ -23,6 +36,7 @@ def consume(runner: Runner, broker: Broker) -> None:
     def keep_our_logging(**_: Any) -> None:
         """Celery leaves logging alone if this signal has a receiver."""
 
+    broker.celery.steps["consumer"].add(_Alertness)
     with runner.on_duty():
         if runner.stopping.is_set():
             return

@@ -38,10 +38,12 @@ async def upload_dataset(
     store: StoreDep,
     owner: Owner,
     response: Response,
-    mapping: Annotated[str, Form(description="A JSON object that says what the file does not.")] = "{}",
+    mapping: Annotated[
+        str | UploadFile, Form(description="A JSON object that says what the file does not.")
+    ] = "{}",
 ) -> Dataset:
     """Store measurements or a simulation's fields, for a spec to name as `{"dataset": ID}`."""
-    options = decode(mapping, "/mapping")
+    options = decode(mapping if isinstance(mapping, str) else await mapping.read(MIB), "/mapping")
     with working_folder(store.settings) as folder:
         files = await to_thread.run_sync(_save, file, folder)
         target = folder / "dataset"
