@@ -5,5 +5,6 @@ from pathlib import Path
 
 from attn_pinn.cli import main
 
-sys.path.sort(key=lambda entry: Path(entry).absolute() == Path.cwd())
-main(prog_name="attn-pinn")
+if __name__ == "__main__":
+    sys.path.sort(key=lambda entry: Path(entry).absolute() == Path.cwd())
+    main(prog_name="attn-pinn")

@@ -26,10 +26,11 @@ ATTENTION_POINTS = 4096
 
 def write_fields(
     model: "Model", output: "Output", path: Path, times: Sequence[float] | None = None, extras: bool = True
-) -> None:
+) -> Array | None:
     """Sample `model` on the grid of `output`.
 
     `times` replace the evenly spaced times of an unsteady flow. `extras` are the errors and the attention.
+    Where the pressure is relative, returns the mean that was taken off it at each time.
     """
     domain = model.spec.problem.domain
     nt, ny, nx = output.shape(domain)
@@ -52,6 +53,7 @@ def write_fields(
             {obstacle.name: obstacle.outline().tolist() for obstacle in domain.obstacles}
         ),
     }
+    removed = []
     with netcdf.create(
         path,
         attributes,
@@ -59,18 +61,18 @@ def write_fields(
         {name: (rank, labels[name]) for name, rank in ranks.items()},
     ) as file:
         variables = {name: file[name] for name in ranks}
-        relative = [
-            name for name in ranks if name == "p_error" or (name == "p" and model.pressure_is_relative)
-        ]
         for when, index in _time_spans(t):
             bands = [(*index, rows) for rows in row_spans(x, y, 1 if when is None else len(when))]
             for band in bands:
                 for name, values in sample(x, y[band[-1]], when).items():
                     variables[name][band] = values
-            for name in relative:
-                _remove_mean(variables[name], bands)
+            if model.pressure_is_relative:
+                removed.append(_remove_mean(variables["p"], bands))
+            if "p_error" in variables:
+                _remove_mean(variables["p_error"], bands)
         if output.statistics is not None:
             write_statistics(model, file, x, y, output.statistics.range)
+    return np.concatenate(removed) if removed else None
 
 
 def _time_spans(t: Array | None) -> Iterator[tuple[Array | None, tuple[slice, ...]]]:
@@ -102,12 +104,14 @@ def _sample(
     return fields
 
 
-def _remove_mean(variable: h5py.Dataset, bands: list[tuple[slice, ...]]) -> None:
-    """Make each time's mean over the fluid zero."""
+def _remove_mean(variable: h5py.Dataset, bands: list[tuple[slice, ...]]) -> Array:
+    """Make each time's mean over the fluid zero, and return what it was."""
     total = count = np.zeros(())
     for band in bands:
         values = variable[band]
         total = total + np.nansum(values, axis=(-2, -1), keepdims=True)
         count = count + np.isfinite(values).sum(axis=(-2, -1), keepdims=True)
+    mean = total / np.where(count, count, np.nan)
     for band in bands:
-        variable[band] -= total / np.maximum(count, 1)
+        variable[band] -= mean
+    return mean.ravel()
