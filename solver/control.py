@@ -22,6 +22,13 @@ CHECKPOINT_FORMAT = 1
 Stop = Literal["converged", "stalled", "steps", "time", "cancel", "suspend", "failed"]
 
 
+class Halt(Exception):
+    """Unwinds a long piece of work when the run must stop."""
+
+    def __init__(self, stop: Stop) -> None:
+        self.stop = stop
+
+
 @dataclass
 class Trained:
     """What a trainer returns. After `suspend` only `stop` is read, and the trainer has saved a checkpoint."""
@@ -104,6 +111,11 @@ class Control:
     def checkpoint_due(self) -> bool:
         every = self.host.checkpoint_seconds
         return every is not None and time.monotonic() - self._saved >= every
+
+    def rewind(self, step: int) -> None:
+        """Go back to an earlier step, in order to save the state that the trainer had then."""
+        self.step = step
+        self.losses = [row for row in self.losses if (row["step"] or 0) <= step]
 
     def save(self, description: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
         """Keep the trainer's state, with the clock and the losses, as the checkpoint."""

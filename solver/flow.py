@@ -38,11 +38,20 @@ class BoundarySample(NamedTuple):
     """(n, 2): whether the condition is a stress; if not, it is a velocity."""
 
 
+def not_loaded(source: Source) -> Values:
+    """For a flow that is only checked, or already solved: its data reads as zero."""
+    return Formulas().values
+
+
 class Flow:
     """`load` turns a dataset, an earlier job or a classical solution into values; `measured` is in the user's units."""
 
     def __init__(
-        self, problem: Problem, load: Callable[[Source], Values], measured: Observations | None = None
+        self,
+        problem: Problem,
+        load: Callable[[Source], Values],
+        measured: Observations | None = None,
+        units: Units | None = None,
     ) -> None:
         self.problem = problem
         self.geometry = Geometry(problem)
@@ -57,7 +66,7 @@ class Flow:
         )
         start, end = problem.domain.t or (0.0, 0.0)
         self.units = Units(self.geometry.length, 1.0, problem.fluid.density, start)
-        self.units = self._fit_units(np.linspace(0, end - start, 1 if self.steady else 25), measured)
+        self.units = units or self._fit_units(np.linspace(0, end - start, 1 if self.steady else 25), measured)
         self.duration = (end - start) / self.units.time
         self.viscosity = problem.fluid.viscosity / self.units.viscosity
         self.observations = None if measured is None else self._scale(measured)
@@ -189,12 +198,14 @@ class Flow:
         """Uniform points and times."""
         return self.geometry.sample(count, rng), rng.random(count) * self.duration
 
-    def sample_boundary(self, count: int, rng: np.random.Generator) -> BoundarySample:
+    def sample_boundary(
+        self, count: int, rng: np.random.Generator, end: float | None = None
+    ) -> BoundarySample:
         """Points in random order on `edges`; none if there are none. Short edges get more than their share."""
         share = np.sqrt([edge.length for edge in self.edges])
         owner = rng.choice(len(share), count, p=share / share.sum()) if self.edges else np.empty(0, int)
         n = len(owner)
-        t = rng.random(n) * self.duration
+        t = rng.random(n) * (end or self.duration)
         sample = BoundarySample(
             np.empty((n, 2)), t, np.empty((n, 2, len(TRACE))), np.empty((n, 2)), np.empty((n, 2), bool)
         )
@@ -206,13 +217,19 @@ class Flow:
                 sample.target[mine, k], sample.stress[mine, k] = row.target, row.stress
         return sample
 
-    def sample_periodic(self, count: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+    def sample_periodic(
+        self, count: int, rng: np.random.Generator, end: float | None = None
+    ) -> tuple[Array, Array, Array]:
         """Points on the periodic sides, their images on the opposite ones, and times; none if there are none."""
         axes = np.flatnonzero(self.geometry.periodic)
         across = np.eye(2)[rng.choice(axes, count) if len(axes) else axes]
         xy = rng.random(across.shape) * self.geometry.size * (1 - across)
         keep = self.geometry.contains(xy)
-        return xy[keep], (xy + across * self.geometry.size)[keep], rng.random(keep.sum()) * self.duration
+        return (
+            xy[keep],
+            (xy + across * self.geometry.size)[keep],
+            rng.random(keep.sum()) * (end or self.duration),
+        )
 
     @cached_property
     def starts_impulsively(self) -> bool:

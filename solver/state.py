@@ -1,9 +1,12 @@
 """The quantities that every network gives at a set of points."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from solver.weighting import Weighting
 
 Array = NDArray[np.float64]
 
@@ -48,6 +51,9 @@ TRACE = State._fields[:7]
 
 class Network(Protocol):
     """A trained network, in scaled units."""
+
+    weighting: "Weighting | None"
+    """What training learned of where the residual needs weight."""
 
     def state(self, xy: Array, t: Array) -> State:
         """Float64 arrays at the points `xy` (n, 2).

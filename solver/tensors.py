@@ -47,3 +47,12 @@ def load(path: Path, version: int) -> tuple[dict[str, Any], Stored]:
     if description["format"] > version:
         raise InputError(f"{path.name} has format {description['format']}; upgrade attn-pinn to read it")
     return description, arrays
+
+
+def under(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def within(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """The inverse of `under`."""
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

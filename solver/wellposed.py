@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from solver.flow import Flow
+from solver.flow import Flow, not_loaded
 from solver.geometry import Geometry
 from solver.schema import suggest
 from solver.spec.boundaries import Open, Periodic, Velocity
@@ -13,7 +13,7 @@ from solver.spec.errors import SpecError
 from solver.spec.formula import evaluate, uses_time
 from solver.spec.output import MAX_GRID_POINTS
 from solver.spec.problem import SIDES, Place, Problem, Unknown
-from solver.spec.sources import Formulas, Source, Values
+from solver.spec.sources import Formulas
 from solver.spec.spec import Spec
 from solver.state import Array
 
@@ -32,7 +32,7 @@ def check(spec: Spec) -> None:
     for stage in (_names, _conditions, _time):
         _refuse(stage(problem), "problem")
     _refuse(_region(Geometry(problem)), "problem")
-    flow = Flow(problem, _not_loaded)
+    flow = Flow(problem, not_loaded)
     _refuse(_values(flow), "problem")
     _refuse(_output(spec, flow.geometry), "output")
     _refuse(_training(spec), "training")
@@ -41,11 +41,6 @@ def check(spec: Spec) -> None:
 def _refuse(faults: Faults, root: str) -> None:
     if found := [((root, *place), why) for place, why in faults]:
         raise SpecError(found)
-
-
-def _not_loaded(source: Source) -> Values:
-    """Data is checked when the run loads it. Here it reads as zero."""
-    return Formulas().values
 
 
 def _names(problem: Problem) -> Faults:

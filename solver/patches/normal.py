@@ -1,0 +1,64 @@
+"""Solves the Gauss–Newton normal equations, JᵀJ x = b."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from solver.patches.dissection import SeamCholesky
+from solver.patches.grid import Grid
+from solver.patches.rows import Rows
+
+
+class NormalFactor:
+    """Only the seams join patches, and a seam has far fewer rows than a patch has unknowns.
+
+    With A and B a seam's rows on its two sides, (A − B)ᵀ(A − B) = 2AᵀA + 2BᵀB − (A + B)ᵀ(A + B). So JᵀJ is a
+    block-diagonal LLᵀ less CᵀC, where C stacks each A + B. With G = L⁻¹Cᵀ, Woodbury's identity leaves only the
+    sparse I − GᵀG to factor, which has one unknown for each row on a seam.
+    """
+
+    def __init__(
+        self, local: list[Rows], seams: Rows, grid: Grid, damping: float, tick: Callable[[], None]
+    ) -> None:
+        """`tick` is called now and then, and may raise."""
+        self._features, plan, free = grid.features, grid.plan, grid.features.free
+        unknowns = sum(part.stop - part.start for part in free)
+        blocks = seams.weight.new_zeros(len(plan.sides), unknowns, unknowns)
+        for rows in local:
+            for patch, jacobian in rows.jacobian(0, free):
+                _add_grams(blocks, patch, jacobian, 1)
+                tick()
+        sides = [torch.cat([jacobian for _, jacobian in seams.jacobian(side, free)]) for side in (0, 1)]
+        for stencil, jacobian in zip(seams.stencils, sides, strict=True):
+            _add_grams(blocks, stencil.patch, jacobian, 2)
+        blocks.diagonal(dim1=1, dim2=2).mul_(1 + damping)
+        identity = torch.eye(unknowns, dtype=blocks.dtype, device=blocks.device)
+        self._inverse = torch.linalg.solve_triangular(
+            torch.linalg.cholesky(blocks), identity, upper=False
+        ).contiguous()
+
+        self._ends = torch.stack([stencil.patch for stencil in seams.stencils], dim=1).flatten()
+        self._coupling = torch.stack(sides, dim=1).flatten(0, 1)
+
+        def coupling(patch: int) -> Tensor:
+            tick()
+            mine = torch.as_tensor(plan.sides[patch], device=blocks.device)
+            rows = self._coupling.index_select(0, mine) @ self._inverse[patch].T
+            self._coupling.index_copy_(0, mine, rows)
+            return rows.flatten(0, 1).T
+
+        self._seams = SeamCholesky(plan, coupling, self._coupling.shape[1], 1 + 10 * damping)
+
+    def solve(self, right: Tensor) -> Tensor:
+        """Both sides have the shape of the output layers, (patches, 2, features)."""
+        y = self._features.unknowns(right)[:, None] @ self._inverse.mT
+        on_seams = (y[self._ends] @ self._coupling.mT).unflatten(0, (-1, 2)).sum(1)
+        back = self._seams.solve(on_seams).repeat_interleave(2, dim=0) @ self._coupling
+        x = (y.index_put_((self._ends,), back, accumulate=True) @ self._inverse)[:, 0]
+        return self._features.layers(x)
+
+
+def _add_grams(blocks: Tensor, patches: Tensor, jacobians: Tensor, factor: float) -> None:
+    for patch, jacobian in zip(patches.tolist(), jacobians, strict=True):
+        blocks[patch].addmm_(jacobian.T, jacobian, alpha=factor)

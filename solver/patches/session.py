@@ -1,0 +1,116 @@
+"""What the steady trainer and the march have in common."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from torch import Tensor
+
+from solver import tensors, weighting
+from solver.control import CHECKPOINT_FORMAT, Control, Halt
+from solver.flow import Flow
+from solver.patches.features import Features
+from solver.patches.grid import Grid
+from solver.patches.layout import Layout
+from solver.patches.loss import Linearised, Loss
+from solver.patches.network import PatchNetwork, Window
+from solver.spec import Training
+
+LESSONS = 8
+"""The updates of the weighting on each layout."""
+REGION = 16.0
+"""Errors are measured against the flow in at most this area, so that a wide far field does not hide them."""
+
+
+class Session:
+    def __init__(self, flow: Flow, training: Training, control: Control) -> None:
+        assert training.patch_order and training.tolerance and training.max_patches
+        self.flow, self.control = flow, control
+        self.tolerance, self.max_patches = training.tolerance, training.max_patches
+        self.features = Features.draw(training.patch_order, training.seed).to(training.device)
+        self.weighting = weighting.make(training.weighting, training.attention_keys or 256)
+        self.region = min(flow.geometry.fluid.area, REGION)
+        self._grid: Grid | None = None
+        self._snapshot: tuple[int, dict[str, Any], dict[str, NDArray[Any]]] | None = None
+
+    def grid(self, layout: Layout) -> Grid:
+        if self._grid is None or self._grid.layout is not layout:
+            self._grid = None
+            self._grid = Grid(self.flow, self.features, layout)
+        return self._grid
+
+    def carry(self, window: Window, layout: Layout) -> Tensor:
+        """A window's output layers on another layout. Patches that both have keep theirs."""
+        grid = self.grid(layout)
+        source = window.layout.locate(grid.interior.xy[:, grid.interior.xy.shape[1] // 2])
+        layers = grid.tensor(window.layers[:, source])
+        [new] = np.nonzero(~shapely.equals_exact(window.layout.shapes[source], layout.shapes))
+        if len(new):
+            layers[:, new] = grid.fit(
+                lambda xy: window.state(self.features.to("cpu"), xy, window.times[:, None]), new
+            )
+        return layers
+
+    def size(self, grid: Grid, layers: Tensor) -> float:
+        """The norm of the velocity, against which errors are measured."""
+        return max(grid.norm(layers), 1e-9) * (self.region / self.flow.geometry.fluid.area) ** 0.5
+
+    def emphasis(self, grid: Grid, t: float) -> Tensor | float:
+        """The weighting's factor on the momentum residual at each point."""
+        if not self.weighting.pointwise:
+            return 1.0
+        return self.weighting(grid.places(t)).view_as(grid.area).to(grid.area)
+
+    def learn(self, loss: Loss, at: Linearised, t: float) -> None:
+        if self.weighting.pointwise:
+            places, residual = loss.grid.places(t), loss.momentum(at).cpu()
+            for _ in range(LESSONS):
+                self.weighting.learn(places, residual)
+
+    def network(self, ends: list[float], read: Callable[[int], Window]) -> PatchNetwork:
+        return PatchNetwork(self.features, ends, read, self.weighting)
+
+    def store(self, window: Window) -> str:
+        """Move a window out of memory, into a file of the checkpoint."""
+        name = f"window-{self.control.step}.safetensors"
+        tensors.save(self.control.folder / name, CHECKPOINT_FORMAT, {}, window.arrays())
+        return name
+
+    def stored(self, name: str) -> Window:
+        return Window.read(self.flow, tensors.load(self.control.folder / name, CHECKPOINT_FORMAT)[1])
+
+    def forget(self, keep: list[str]) -> None:
+        """Delete all other stored windows. The last marked state needs them, so it goes too."""
+        self._snapshot = None
+        for path in self.control.folder.glob("window-*"):
+            if path.name not in keep:
+                path.unlink()
+
+    def go_on(self, next_step_seconds: float = 0.0) -> None:
+        """Raises Halt, unless the run is to go on. It always gets one step, so that it has a model."""
+        stop = self.control.stop(next_step_seconds)
+        if stop and (self.control.step or stop != "time"):
+            raise Halt(stop)
+
+    def mark(self, description: dict[str, Any], window: Window) -> None:
+        """Note a state from which the run would go on exactly as it does now, and save it if that is due."""
+        described, learned = weighting.pack(self.weighting)
+        arrays = window.arrays() | tensors.under("weighting/", learned)
+        self._snapshot = self.control.step, {**description, "weighting": described}, arrays
+        if self.control.checkpoint_due:
+            self.save()
+
+    def save(self) -> None:
+        if self._snapshot:
+            step, description, arrays = self._snapshot
+            self.control.rewind(step)
+            self.control.save(description, arrays)
+
+    def restore(self) -> tuple[dict[str, Any], Window] | None:
+        if not self.control.restored:
+            return None
+        description, arrays = self.control.restored
+        self.weighting = weighting.unpack(description.pop("weighting"), tensors.within("weighting/", arrays))
+        return description, Window.read(self.flow, arrays)

@@ -1,0 +1,147 @@
+"""Trains the patch network on a steady flow: Gauss–Newton, then finer patches where the residual is, and again."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from torch import Tensor
+
+from solver.control import Stop, Trained
+from solver.patches.layout import MAX_LEVEL, Layout
+from solver.patches.loss import Instant, Linearised, Loss
+from solver.patches.network import Window
+from solver.patches.session import Session
+
+if TYPE_CHECKING:
+    from solver.model import Model
+
+EASY_REYNOLDS = 40
+"""Gauss–Newton finds a flow from rest up to about here. Above, the viscosity comes down in stages."""
+STAGE = 2.0
+STAGE_ERROR = 0.02
+MAX_ITERATIONS = 12
+MARKED_ERROR, MARKED_PATCHES = 0.9, 0.08
+"""The patches to split hold this share of the squared error, and are at least this share of all."""
+
+
+@dataclass
+class Round:
+    viscosity: float
+    change: float = 1.0
+    """Of the velocity in the last round, relative."""
+    estimate: float = 1.0
+    fresh: bool = True
+    """Whether this is the first round at this viscosity."""
+
+
+class Steady:
+    def __init__(self, session: Session, start: "Model | None") -> None:
+        self.session, self.flow = session, session.flow
+        if restored := session.restore():
+            self.round, self.window = Round(**restored[0]), restored[1]
+            return
+        grid = session.grid(Layout.coarsest(self.flow.geometry))
+        layers = grid.fit(start.final_state)[0] if start else grid.zeros()
+        self.round = Round(self.flow.viscosity if start else max(self.flow.viscosity, 1 / EASY_REYNOLDS))
+        self._keep(grid.layout, layers)
+
+    def _keep(self, layout: Layout, layers: Tensor) -> None:
+        self.window = Window(layout, np.zeros(1), layers[None].cpu().numpy())
+
+    def train(self) -> Stop:
+        session, control = self.session, self.session.control
+        while True:
+            session.mark(asdict(self.round), self.window)
+            began, layout, now = control.seconds, self.window.layout, self.round
+            errors = self._train_layout()
+            if now.viscosity > self.flow.viscosity and now.estimate < STAGE_ERROR:
+                self.round = Round(max(now.viscosity / STAGE, self.flow.viscosity))
+                continue
+            if now.viscosity == self.flow.viscosity and now.estimate < session.tolerance:
+                return "converged"
+            finer = self._refined(errors)
+            if len(finer) <= len(layout) or len(finer) > session.max_patches:
+                return "stalled"
+            session.go_on(0.6 * (control.seconds - began) * (len(finer) / len(layout)) ** 1.3)
+            self._keep(finer, session.carry(self.window, finer)[0])
+
+    def _train_layout(self) -> np.ndarray:
+        """Train on the present layout, judge the result, and return each patch's share of the error."""
+        session, now = self.session, self.round
+        grid, instant = session.grid(self.window.layout), Instant(now.viscosity)
+        loss = Loss(grid, instant, session.emphasis(grid, 0.0))
+        layers = before = grid.tensor(self.window.layers[0])
+        at, took = loss.linearise(layers, instant), 0.0
+        for _ in range(MAX_ITERATIONS):
+            session.go_on(took)
+            began = session.control.seconds
+            step, predicted, _ = at.descend(loss.factor(at, session.go_on), grid, 1e-13)
+            previous = at.total
+            layers, at, length = _search(loss, instant, layers, step, at)
+            self._keep(grid.layout, grid.levelled(layers))
+            session.control.step += 1
+            session.control.report(self._fraction(), **at.parts())
+            took = session.control.seconds - began
+            moved = grid.norm(step) / max(grid.norm(layers), 1e-300)
+            nearly_linear = length == 1 and at.total < 1.02 * predicted.total and moved < 1e-3
+            if nearly_linear or not length or (at.total > 0.97 * previous and moved < 0.1 * now.estimate):
+                break
+        session.learn(loss, at, 0.0)
+
+        errors = loss.errors(at)
+        size = session.size(grid, layers)
+        change = grid.norm(layers - before) / size
+        local = float(np.linalg.norm(errors)) / size
+        # One round may happen to move little, so the one before still counts. A first round has none to go by.
+        now.estimate = 30 * local if now.fresh else max(local, change, 0.1 * now.change)
+        now.change, now.fresh = now.estimate if now.fresh else change, False
+        return errors
+
+    def _refined(self, errors: np.ndarray) -> Layout:
+        layout = self.window.layout
+        squares = errors**2 * (layout.cells[layout.cell, 0] < MAX_LEVEL)
+        worst = np.argsort(-squares, kind="stable")
+        count = np.searchsorted(squares[worst].cumsum(), MARKED_ERROR * squares.sum()) + 1
+        count = min(max(count, MARKED_PATCHES * len(layout)), (self.session.max_patches - len(layout)) / 5)
+        return (
+            layout.changed(split=layout.cell[worst[: int(count)]]) if count >= len(layout) / 100 else layout
+        )
+
+    def _fraction(self) -> float:
+        if self.round.viscosity > self.flow.viscosity:
+            return 0.0
+        digits = math.log(min(max(self.round.estimate, self.session.tolerance), 1)) / math.log(
+            self.session.tolerance
+        )
+        return 0.95 * max(digits**3, len(self.window.layout) / self.session.max_patches)
+
+    def result(self, stop: Stop) -> Trained:
+        window = self.window
+        trained = Trained(
+            self.session.network([0.0], lambda _: window), stop, error_estimate=self.round.estimate
+        )
+        trained.metrics["patches"] = {"count": len(window.layout)}
+        if self.round.viscosity > self.flow.viscosity:
+            share = self.flow.viscosity / self.round.viscosity
+            trained.error_estimate = 1.0
+            trained.doubts.append(
+                f"Training raises the Reynolds number in stages, and got to {share:.0%} of yours. "
+                + (
+                    "There may be no steady flow: give domain.t."
+                    if stop == "stalled"
+                    else "Allow more time or steps."
+                )
+            )
+        return trained
+
+
+def _search(
+    loss: Loss, instant: Instant, layers: Tensor, step: Tensor, at: Linearised
+) -> tuple[Tensor, Linearised, float]:
+    """Halve the step until it lowers the loss."""
+    for length in 0.5 ** np.arange(8):
+        trial = loss.linearise(layers + length * step, instant)
+        if trial.total <= at.total:
+            return layers + length * step, trial, length
+    return layers, at, 0.0

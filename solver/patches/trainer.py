@@ -1,0 +1,45 @@
+"""The entry points of the patch network."""
+
+from typing import TYPE_CHECKING, Any
+
+from solver.control import Control, Halt, Trained
+from solver.flow import Flow
+from solver.patches.session import Session
+from solver.patches.steady import Steady
+from solver.patches.unsteady import Unsteady
+from solver.spec import Training
+
+if TYPE_CHECKING:
+    from solver.model import Model
+
+
+def defaults(flow: Flow, training: Training) -> dict[str, Any]:
+    """A budget is taken as a wish for accuracy; without one, training stops at what engineering needs."""
+    tolerances = (1e-8, 1e-5) if flow.steady else (1e-6, 1e-4)
+    return {
+        "optimizer": "gauss_newton",
+        "tolerance": tolerances[training.max_seconds is None],
+        "patch_order": 10,
+        "max_patches": 1200,
+    }
+
+
+def train(flow: Flow, training: Training, control: Control, start: "Model | None") -> Trained:
+    session = Session(flow, training, control)
+    trainer = Steady(session, start) if flow.steady else Unsteady(session)
+    try:
+        trained = trainer.result(trainer.train())
+    except Halt as halt:
+        if halt.stop == "suspend":
+            session.save()
+        trained = trainer.result(halt.stop)
+    except FloatingPointError as error:
+        trained = trainer.result("failed")
+        trained.error = (
+            f"Training met a NaN: {error}. Lower the Reynolds number, or raise training.max_patches."
+        )
+    if start and not flow.steady:
+        trained.notes.append(
+            "init_from has no effect on a march. To continue from a job, give it as `initial`."
+        )
+    return trained

@@ -1,0 +1,106 @@
+"""Trains the patch network on an unsteady flow: a quick march, then finer ones, each a check on the one before."""
+
+import math
+from dataclasses import asdict
+
+import numpy as np
+
+from solver.control import Stop, Trained
+from solver.patches.march import March, Pass
+from solver.patches.network import PatchNetwork
+from solver.patches.session import Session
+
+FIRST_TOLERANCE = 1e-2
+LEAST_GAIN, MOST_GAIN = 3.0, 100.0
+"""By how much a pass may tighten the tolerance."""
+COST_EXPONENT = 0.55
+"""A pass costs about the tolerance to the power of minus this."""
+PATIENCE = 40_000
+"""Without a budget, the most patches times steps to spend on a pass after the second: about a minute."""
+
+
+class Unsteady:
+    def __init__(self, session: Session) -> None:
+        self.session, self.flow = session, session.flow
+        first = max(FIRST_TOLERANCE, session.tolerance)
+        self.run = Pass(first, first)
+        self.finished: Pass | None = None
+        self.difference: float | None = None
+        """Between the velocities of the last two finished passes, relative."""
+        self.began = 0.0
+        self._history = None
+        if restored := session.restore():
+            saved, self._history = restored
+            self.run, self.finished = Pass(**saved["run"]), saved["finished"] and Pass(**saved["finished"])
+            self.difference, self.began = saved["difference"], saved["began"]
+
+    def train(self) -> Stop:
+        session, control = self.session, self.session.control
+        while True:
+            march = March(session, self.run, self._history)
+            while self.run.t < self.flow.duration:
+                finished = self.finished and asdict(self.finished)
+                state = {"difference": self.difference, "began": self.began}
+                session.mark({"run": asdict(self.run), "finished": finished, **state}, march.history)
+                march.advance((0.25, 0.98) if self.finished else (0.0, 0.25))
+            earlier, self.finished = self.finished, self.run
+            if earlier:
+                self.difference = self._difference(earlier, self.finished)
+                if self._local(earlier) < self._local(
+                    self.finished
+                ):  # It ran short of time and had to loosen.
+                    self.finished = earlier
+                    return "time"
+            if self._estimate() <= session.tolerance:
+                return "converged"
+            tolerance = self._next_tolerance(control.seconds - self.began)
+            if isinstance(tolerance, str):
+                return tolerance
+            session.forget(keep=self.finished.files)
+            self.run, self._history, self.began = Pass(tolerance, tolerance), None, control.seconds
+
+    def _next_tolerance(self, seconds: float) -> float | Stop:
+        session, last = self.session, self.run
+        if last.allowed > 1.5 * last.tolerance and last.patches > 0.7 * session.max_patches:
+            return "stalled"
+        gain = min(max(2 * self._estimate() / session.tolerance, LEAST_GAIN), MOST_GAIN)
+        if not session.control.has_budget:
+            within = (PATIENCE / last.work) ** (1 / COST_EXPONENT)
+            if within < LEAST_GAIN and self.difference is not None:
+                return "stalled"
+            gain = min(gain, max(within, 5.0))
+        gain = min(gain, max(0.6 * session.control.seconds_left / seconds, 0) ** (1 / COST_EXPONENT))
+        if gain < LEAST_GAIN:
+            return "time"
+        tolerance = min(last.allowed, 3 * self._local(last)) / gain
+        return tolerance if last.tolerance > 1e-9 else "stalled"
+
+    def _network(self, run: Pass) -> PatchNetwork:
+        return self.session.network(run.ends, lambda index: self.session.stored(run.files[index]))
+
+    def _difference(self, earlier: Pass, later: Pass) -> float:
+        xy = self.flow.geometry.sample(1500, np.random.default_rng(0))
+        t = np.linspace(0, self.flow.duration, 13)[1:, None]
+        a, b = (np.array(self._network(run).state(xy, t)[:2]) for run in (earlier, later))
+        return float(np.linalg.norm(a - b) / max(float(np.linalg.norm(b)), 1e-9))
+
+    def _local(self, run: Pass) -> float:
+        """The RMS of the errors that the steps themselves saw."""
+        return math.sqrt(run.error / max(run.size, 1e-18))
+
+    def _estimate(self) -> float:
+        run = self.finished or self.run
+        return self._local(run) if self.difference is None else max(self._local(run), 0.3 * self.difference)
+
+    def result(self, stop: Stop) -> Trained:
+        run = self.finished or self.run
+        if not run.ends:
+            return Trained(None, stop)
+        trained = Trained(self._network(run), stop, error_estimate=self._estimate())
+        trained.t_reached = run.t if run.t < self.flow.duration else None
+        trained.metrics["patches"] = {
+            "count": run.patches,
+            "windows": len(run.ends),
+            "tolerance": run.allowed,
+        }
+        return trained

@@ -1,0 +1,93 @@
+"""One run, from a spec to its result files."""
+
+import csv
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from solver import export, metrics, networks
+from solver.control import Control, Halt, Trained
+from solver.host import (
+    FIELDS,
+    LOSS_COLUMNS,
+    LOSSES,
+    METRICS,
+    MODEL,
+    PICTURE,
+    Host,
+    InputError,
+    Outcome,
+    Progress,
+)
+from solver.inputs import Inputs
+from solver.model import Model
+from solver.spec import Spec, parse_spec
+from solver.spec.sources import Formulas
+from solver.truth import truth_of
+
+
+def run(spec: Spec, out: Path, host: Host | None = None) -> Outcome:
+    """Train, and write RESULT_FILES into `out`. Input that proves unusable gives a failed outcome with its cause."""
+    with tempfile.TemporaryDirectory(prefix="attn-pinn-") as scratch:
+        try:
+            return _run(spec, out, host or Host(), Path(scratch))
+        except InputError as error:
+            return Outcome("failed", error=str(error))
+        except Halt as halt:
+            return Outcome("suspended" if halt.stop == "suspend" else "cancelled")
+
+
+def _run(spec: Spec, out: Path, host: Host, scratch: Path) -> Outcome:
+    inputs = Inputs(host, scratch, networks.device_for(spec.training))
+    flow = inputs.flow(spec.problem)
+    source = spec.problem.reference
+    reference = None if source is None or isinstance(source, Formulas) else inputs.dataset(source)
+    start = inputs.model(spec.training.init_from) if spec.training.init_from else None
+    training = networks.resolve(spec, flow)
+    assert training.network
+
+    (scratch / "checkpoint").mkdir()
+    control = Control(host, scratch / "checkpoint", training.max_seconds, training.steps)
+    trained = networks.kind(training.network).train(flow, training, control, start)
+    cost = metrics.cost(control, training.device)
+    if trained.stop == "suspend":
+        return Outcome("suspended")
+    if trained.network is None:
+        return _outcome(trained, None)
+
+    host.report(Progress(control.step, 1.0, 0.0, "export"), None)
+    model = Model(spec, flow, trained.network, trained.t_reached or flow.duration)
+    model.truth = truth_of(flow, reference)
+    out.mkdir(parents=True, exist_ok=True)
+    if (removed := export.write_fields(model, spec.output, out / FIELDS)) is not None:
+        model.shift_pressure(np.linspace(*spec.problem.domain.t or (0, 0), len(removed)), removed)
+    export.write_picture(out / FIELDS, out / PICTURE)
+    model.save(out / MODEL)
+    with (out / LOSSES).open("w", newline="") as file:
+        writer = csv.DictWriter(file, LOSS_COLUMNS)
+        writer.writeheader()
+        writer.writerows(control.losses)
+    measured = metrics.measure(model, trained, training, cost, reference)
+    (out / METRICS).write_text(json.dumps(measured, indent=1, allow_nan=False))
+    return _outcome(trained, measured)
+
+
+def _outcome(trained: Trained, measured: dict | None) -> Outcome:
+    if trained.stop == "cancel":
+        return Outcome("cancelled", measured)
+    if trained.stop == "failed" or measured is None:
+        return Outcome(
+            "failed", measured, trained.error or "the budget ended before the first step; raise it"
+        )
+    return Outcome("succeeded", measured)
+
+
+def warm_up() -> None:
+    """Solve a trivial flow, so that the libraries are loaded before a job waits for them."""
+    spec = {"problem": {"case": "kovasznay"}, "training": {"steps": 1}, "output": {"nx": 4, "ny": 4}}
+    for name in networks.KINDS:
+        networks.kind(name)
+    with tempfile.TemporaryDirectory() as out:
+        run(parse_spec(spec), Path(out))
