@@ -11,11 +11,9 @@ from scipy.special import diric, eval_legendre, roots_jacobi
 from solver.state import Array
 
 RADIUS = 0.5
-REACH = 11.0
 OUTER_RADIUS = 500.0
 WAKE_CROWDING = 0.7
 """Angles lie 1 - this of their mean spacing apart behind the cylinder, and 1 + this in front of it."""
-_GROWTH = np.log((OUTER_RADIUS - RADIUS) / (2 * REACH))
 
 
 @dataclass(frozen=True)
@@ -35,13 +33,14 @@ class Axis:
 class Grid:
     """Gauss-Lobatto rings and Fourier angles, both crowded towards the wake. Fields are (rings, angles).
 
-    The flow is resolved out to the radius REACH. Beyond it the rings spread quickly, and a sponge of added
+    The flow is resolved out to the radius `reach`. Beyond it the rings spread quickly, and a sponge of added
     viscosity smooths the vortices away. It keeps their circulation and the wake's momentum deficit, so that
     the cylinder does not feel it.
     """
 
     rings: int
     angles: int
+    reach: float
 
     def __post_init__(self) -> None:
         if self.angles % 2 == 0:
@@ -54,7 +53,7 @@ class Grid:
         legendre = eval_legendre(self.rings - 1, 2 * s - 1)
         derivative = legendre[:, None] / legendre / (s[:, None] - s + np.eye(self.rings))
         derivative -= np.diag(derivative.sum(axis=1))
-        stretch = _radius_slope(s) / self.r
+        stretch = self._radius_slope(s) / self.r
         weights = stretch / (self.rings * (self.rings - 1) * legendre**2)
         return Axis(np.log(self.r), weights, derivative / stretch[:, None])
 
@@ -70,7 +69,7 @@ class Grid:
 
     @cached_property
     def r(self) -> Array:
-        return _radius(self._lobatto)
+        return self._radius(self._lobatto)
 
     @cached_property
     def points(self) -> tuple[Array, Array]:
@@ -79,13 +78,13 @@ class Grid:
 
     @cached_property
     def sponge(self) -> Array:
-        """The added viscosity of each ring: 3e-6 r at REACH, and nothing to speak of inside it."""
-        return 0.1 * self.r * np.exp(-((1.8 * REACH / self.r) ** 4))
+        """The added viscosity of each ring: 3e-6 r at `reach`, and nothing to speak of inside it."""
+        return 0.1 * self.r * np.exp(-((1.8 * self.reach / self.r) ** 4))
 
     def radial_weights(self, r: Array) -> Array:
         """The matrix that interpolates from the rings to the radii `r`."""
         start = np.interp(r, self.r, self._lobatto)
-        s = newton(lambda s: _radius(s) - r, start, _radius_slope, tol=1e-13)
+        s = newton(lambda s: self._radius(s) - r, start, self._radius_slope, tol=1e-13)
         weights = 1 / eval_legendre(self.rings - 1, 2 * self._lobatto - 1)
         return BarycentricInterpolator(self._lobatto, np.eye(self.rings), wi=weights)(s)
 
@@ -105,14 +104,16 @@ class Grid:
     def _uniform(self) -> Array:
         return 2 * np.pi * np.arange(self.angles) / self.angles
 
+    @property
+    def _growth(self) -> float:
+        return float(np.log((OUTER_RADIUS - RADIUS) / (2 * self.reach)))
 
-def _radius(s: Array) -> Array:
-    """Linear in s, from 0 to 1, until the sponge has done its work."""
-    return RADIUS + 2 * REACH * s * np.exp(_GROWTH * s**12)
+    def _radius(self, s: Array) -> Array:
+        """Linear in s, which runs from 0 to 1, until the sponge has done its work."""
+        return RADIUS + 2 * self.reach * s * np.exp(self._growth * s**12)
 
-
-def _radius_slope(s: Array) -> Array:
-    return 2 * REACH * np.exp(_GROWTH * s**12) * (1 + 12 * _GROWTH * s**12)
+    def _radius_slope(self, s: Array) -> Array:
+        return 2 * self.reach * np.exp(self._growth * s**12) * (1 + 12 * self._growth * s**12)
 
 
 def _angle(eta: Array) -> Array:

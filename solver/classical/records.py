@@ -14,6 +14,8 @@ from solver.host import InputError
 from solver.state import Array
 
 WINDOW = {"x": (1.0, 6.0), "y": (-2.0, 2.0), "t": (0.0, 4.0)}
+NEAR_REACH, FAR_REACH = 7.0, 11.0
+"""Radii that hold the window, and the line x = 10. The nearer takes a third of the time."""
 MAX_RESIDUAL = 0.02
 """A share of ∇p. Velocity and pressure are about ten times closer than the residual says."""
 
@@ -31,7 +33,9 @@ def wake_window(
     reynolds: float, device: str = "cpu", tick: Tick = _ignore, refinement: float = 1.0
 ) -> Dataset:
     """u, v, p and vorticity in WINDOW, on a grid fine enough for quintic splines."""
-    street = Street(reynolds, WINDOW["t"][1], device, tick, refinement)
+    street = Street(
+        reynolds, FAR_REACH if reynolds <= 100 else NEAR_REACH, WINDOW["t"][1], device, tick, refinement
+    )
     per_diameter = int(np.clip(4 * math.ceil(math.sqrt(reynolds) / 2), 20, 64))
     per_beat = 2 if reynolds <= 200 else 4
     x, y = (np.linspace(*WINDOW[name], round(np.ptp(WINDOW[name]) * per_diameter) + 1) for name in "xy")
@@ -53,7 +57,7 @@ def wake_window(
         "device": device,
         "momentum_residual": residual,
     }
-    return Dataset(axes | fields, details | asdict(street.resolution))
+    return Dataset(axes | fields, details | asdict(street.resolution.grid) | {"dt": street.resolution.dt})
 
 
 def histories(
@@ -64,7 +68,7 @@ def histories(
     refinement: float = 1.0,
 ) -> dict[str, Array]:
     """The drag and lift coefficients along `t`; and u, v, p and vorticity on (`t`, `y`) along the line x = 10."""
-    street = Street(reynolds, duration, device, tick, refinement)
+    street = Street(reynolds, FAR_REACH, duration, device, tick, refinement)
     y = np.linspace(-4, 4, 161)
     probe = Probe(street.operators, np.full_like(y, 10.0), y)
     rows = []

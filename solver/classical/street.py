@@ -16,30 +16,31 @@ Tick = Callable[[float], None]
 
 SPIN_UP = 200.0
 """In D/U, on a coarse grid. By then the starting vortex is far enough away to change the drag by under 0.1%."""
-SPIN_UP_REYNOLDS = 150.0
+SPIN_UP_REYNOLDS = 200.0
 SETTLING = 20.0
 """In D/U, on the fine grid: long enough to carry all that the coarse grid made out of the resolved region."""
 BEAT = 0.1
 """Every time step divides this."""
-MAX_REYNOLDS = {"cpu": 500.0, "cuda": 10_000.0}
+MAX_REYNOLDS = {"cpu": 500.0, "cuda": 5000.0}
 MIN_REYNOLDS = 1.0
 
 
 @dataclass(frozen=True)
 class Resolution:
-    rings: int
-    angles: int
+    grid: Grid
     steps_per_beat: int
 
     @classmethod
-    def of(cls, reynolds: float, refinement: float = 1.0) -> "Resolution":
-        """Shear layers and vortex cores thin as the root of the Reynolds number."""
-        scale = refinement * math.sqrt(max(reynolds, 100) / 100)
-        return cls(8 * round(22 * scale), 2 * round(72 * scale) + 1, 4 * math.ceil(4 * scale**1.5))
+    def of(cls, reynolds: float, reach: float, refinement: float = 1.0) -> "Resolution":
+        """Shear layers and vortex cores thin as the root of the Reynolds number.
 
-    @property
-    def grid(self) -> Grid:
-        return Grid(self.rings, self.angles)
+        Diffusion is what keeps the extrapolated advection stable in the small cells behind the cylinder, so
+        the time step falls with the viscosity.
+        """
+        scale = refinement * math.sqrt(max(reynolds, 100) / 100)
+        rings, angles = 8 * round((7.7 + 1.3 * reach) * scale), 2 * round((28 + 4 * reach) * scale) + 1
+        dt = min(0.00625 / refinement, 0.0045 * (200 / reynolds) ** 1.1)
+        return cls(Grid(rings, angles, reach), 4 * math.ceil(BEAT / dt / 4))
 
     @property
     def dt(self) -> float:
@@ -48,7 +49,8 @@ class Resolution:
     @property
     def cost(self) -> float:
         """In proportion to the arithmetic of one D/U."""
-        return self.rings * self.angles * (self.rings + self.angles) * self.steps_per_beat
+        rings, angles = self.grid.rings, self.grid.angles
+        return rings * angles * (rings + angles) * self.steps_per_beat
 
 
 def check_reynolds(reynolds: float, device: str) -> None:
@@ -67,12 +69,12 @@ class Street:
     """The flow, marched until its start is forgotten. Time is 0 then; `frames` goes on for `duration`."""
 
     def __init__(
-        self, reynolds: float, duration: float, device: str, tick: Tick, refinement: float = 1.0
+        self, reynolds: float, reach: float, duration: float, device: str, tick: Tick, refinement: float = 1.0
     ) -> None:
         check_reynolds(reynolds, device)
-        self.resolution = fine = Resolution.of(reynolds, refinement)
+        self.resolution = fine = Resolution.of(reynolds, reach, refinement)
         spin_up_reynolds = min(reynolds, SPIN_UP_REYNOLDS)
-        coarse = Resolution.of(spin_up_reynolds, 0.55)
+        coarse = Resolution.of(spin_up_reynolds, reach, 0.55)
         self._duration, self._tick = duration, tick
         self._work, self._total_work = 0.0, SPIN_UP * coarse.cost + (SETTLING + duration) * fine.cost
 

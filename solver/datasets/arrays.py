@@ -68,7 +68,7 @@ def check_hdf5(path: Path) -> None:
     """Refuse an HDF5 file that draws on other files, which would be the server's, or unpacks to too much."""
     if not h5py.is_hdf5(path):
         return
-    sizes = []
+    sizes: list[int] = []
 
     def reaches_out(name: str, link: object) -> str | None:
         item = file[name] if isinstance(link, h5py.HardLink) else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from solver.datasets.mapping import Mapping
 from solver.datasets.table import Column
-from solver.datasets.units import UNITLESS, Unit, parse, spelling
+from solver.datasets.units import PIXEL, UNITLESS, Unit, parse, spelling
 from solver.host import InputError
 from solver.state import Array
 
@@ -20,6 +20,10 @@ class Calibration:
     units: dict[str, str] | None
     """Of the result; None if the file has none."""
     stated: dict[str, str | None]
+
+    @property
+    def from_pixels(self) -> bool:
+        return spelling(self.stated.get("x") or "") == PIXEL
 
 
 def calibrate(columns: dict[str, Column], mapping: Mapping, frame_interval: float | None) -> Calibration:

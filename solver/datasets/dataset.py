@@ -74,7 +74,7 @@ class Dataset:
     def in_use(self, array: Array) -> NDArray[np.bool_]:
         """Which entries of one of `arrays` belong to at least one row."""
         shared = tuple(axis for axis, size in enumerate(array.shape) if size == 1)
-        return self._present.any(axis=shared, keepdims=True) if shared else self._present
+        return np.logical_or.reduce(self._present, axis=shared, keepdims=True)
 
     @cached_property
     def summary(self) -> dict[str, Any]:

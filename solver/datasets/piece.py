@@ -5,18 +5,16 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from solver.datasets.calibration import Calibration, calibrate, keeps_vorticity, transform
 from solver.datasets.cells import numbers
+from solver.datasets.checks import Mask, check_plane, check_v_direction, leaves_plane
 from solver.datasets.mapping import Mapping
 from solver.datasets.roles import find_flags, find_quantities, key
 from solver.datasets.shapes import align
 from solver.datasets.table import Column, Table, check_rows
 from solver.host import InputError
 from solver.state import Array
-
-Mask = NDArray[np.bool_]
 
 SENTINEL = 1e9
 """Instruments write 9.99e9, 1e30 and the like for no velocity."""
@@ -44,7 +42,10 @@ def prepare(table: Table, mapping: Mapping) -> Piece:
     if "t" in columns:
         columns.pop("frame", None)
     calibration = calibrate(columns, mapping, table.frame_interval)
-    if "vorticity" in columns and not keeps_vorticity(columns["vorticity"], calibration, mapping):
+    from_piv = bool(flags) or table.zero_is_missing or calibration.from_pixels
+    if "vorticity" in columns and (
+        from_piv or not keeps_vorticity(columns["vorticity"], calibration, mapping)
+    ):
         notes.append(f"{columns.pop('vorticity').name} is left out: its unit or its sign is in doubt")
 
     used = columns | {f"flag {index}": column for index, (_, column) in enumerate(flags)}
@@ -61,9 +62,11 @@ def prepare(table: Table, mapping: Mapping) -> Piece:
         arrays[role] = np.full(shape if role in "uv" else (1,) * len(shape), value)
     keep, dropped = _sift(arrays, marks, table, mapping, notes)
     if z is not None:
-        _check_plane(z, arrays, keep)
-    if w is not None:
-        _note_third_component(w, arrays, keep, calibration, notes)
+        check_plane(z, arrays, keep)
+    if w is not None and leaves_plane(w * calibration.factors.get("u", 1.0), arrays, keep):
+        notes.append("the flow has a velocity across the plane, which the 2-D equations do not describe")
+    if from_piv and mapping.v_direction is None:
+        check_v_direction(arrays, keep, mapping)
     for role in arrays.keys() & {"u", "v", "p", "vorticity"}:
         whole = np.broadcast_to(arrays[role], shape)
         arrays[role] = np.where(keep, whole, np.nan) if dropped else whole
@@ -124,31 +127,3 @@ def _flagged(kind: str, column: Column, values: Array, mapping: Mapping) -> Mask
             "name it as mapping.columns.valid or as mapping.columns.invalid"
         )
     return bad
-
-
-def _check_plane(z: Array, arrays: dict[str, Array], keep: Mask) -> None:
-    """Allow one plane, or the two faces of a mesh that is one cell thick."""
-    depth, x, y = (np.broadcast_to(array, keep.shape)[keep] for array in (z, arrays["x"], arrays["y"]))
-    if len(depth) == 0 or not (thickness := np.ptp(depth)) > 1e-6 * max(np.ptp(x), np.ptp(y)):
-        return
-    front, back = depth <= depth.min() + 1e-6 * thickness, depth >= depth.max() - 1e-6 * thickness
-    u = np.broadcast_to(arrays["u"], keep.shape)[keep]
-    if (
-        (front | back).all()
-        and front.sum() == back.sum()
-        and np.allclose(np.sort(u[front]), np.sort(u[back]), 1e-3)
-    ):
-        return
-    raise InputError(
-        f"z runs from {depth.min():.6g} to {depth.max():.6g}, so the data is not one x-y plane. Export a slice; "
-        "if this is one along z, name its two coordinates and velocities in mapping.columns"
-    )
-
-
-def _note_third_component(
-    w: Array, arrays: dict[str, Array], keep: Mask, calibration: Calibration, notes: list[str]
-) -> None:
-    in_plane = np.sum(np.hypot(arrays["u"], arrays["v"])[keep] ** 2)
-    across = np.nansum(np.broadcast_to(w, keep.shape)[keep] ** 2) * calibration.factors.get("u", 1.0) ** 2
-    if across > 0.05**2 * in_plane:
-        notes.append("the flow has a velocity across the plane, which the 2-D equations do not describe")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from solver.datasets.checks import check_steady
 from solver.datasets.dataset import COORDINATES, FIELDS, Dataset
 from solver.datasets.formats import format_of
 from solver.datasets.mapping import Mapping
@@ -42,7 +43,7 @@ def read_files(files: Sequence[tuple[str, Path]], mapping: Mapping) -> Dataset:
         dropped = ", ".join(f"{count:,} {why}" for why, count in _dropped(pieces).items())
         raise InputError(f"{files[0][0]}: no usable rows" + (f" (dropped: {dropped})" if dropped else ""))
     if dataset.t is None and "t" not in mapping.columns.model_fields_set:
-        _check_one_field(dataset, pieces[0])
+        check_steady(dataset, pieces[0].unused)
     return dataset
 
 
@@ -101,17 +102,3 @@ def _account(pieces: list[Piece]) -> dict[str, Any]:
         "rows_dropped": dict(_dropped(pieces)),
         "notes": list(dict.fromkeys(notes)),
     }
-
-
-def _check_one_field(dataset: Dataset, piece: Piece) -> None:
-    """Refuse to take for steady what looks like a series whose time column went unrecognised."""
-    x, y, u = dataset.x, dataset.y, dataset.u
-    for row in np.linspace(0, len(x) - 1, 7).astype(int):
-        repeats = u[(x == x[row]) & (y == y[row])]
-        if np.ptp(repeats) <= 1e-3 * np.abs(repeats).max():
-            return
-    raise InputError(
-        "the same points come again with other velocities, but no column is recognised as the time. Give "
-        f"mapping.columns.t (unused: {', '.join(piece.unused[:12]) or 'none'}), or give it as null for repeated "
-        "measurements of a steady flow"
-    )

@@ -20,9 +20,11 @@ POSITIONS = [
     *_pairs("x*", "01", "12"),
 ]
 VELOCITIES = [
-    *_pairs("* velocity* *velocity *vel *component *original *filtered *u *u0 *uinf", "uv"),
+    *_pairs("* velocity* *velocity *vel *filtered *original *component *u *u0 *uinf", "uv"),
     *_pairs("u* v* *velocity velocity* *vel vel* velocityfield*component", "xy"),
     *_pairs("u* velocity* vel* v*", "01", "12"),
+    *_pairs("velocity*", "ij"),
+    *_pairs("*2", "uv"),
 ]
 """Names of the two components, as `key` spells them. The first pair that a file has is taken."""
 

@@ -26,9 +26,8 @@ def align(
             f"u has the shape {shape} but v has {aligned['v'].shape}; put both on the same points"
         )
     coordinates = [aligned[role] for role in ("x", "y", "z", "t", "frame") if role in aligned]
-    spare = [
-        axis for axis, size in enumerate(shape) if size > 1 and all(c.shape[axis] == 1 for c in coordinates)
-    ]
+    axes = [axis for axis, size in enumerate(shape) if size > 1 and len(shape) > 1]
+    spare = [axis for axis in axes if all((c == c.take([0], axis)).all() for c in coordinates)]
     if len(spare) > 1 or (spare and ("t" in aligned or "frame" in aligned)):
         raise InputError(
             f"the velocity has the shape {shape}, with an axis that is not x, y or t; keep one plane"

@@ -108,7 +108,7 @@ class Text:
                     decimal=decimal,
                     thousands=thousands,
                     skipinitialspace=True,
-                    comment="#" if "#" not in line else None,
+                    comment="#" if self.separator == " " else None,
                     low_memory=False,
                     nrows=MAX_ROWS + 1,
                 )
@@ -168,6 +168,14 @@ def _without_remarks(
     for name in words:
         cells = frame[name].astype("str").str.strip()
         is_number = cells.str.fullmatch(_NUMBER).fillna(False)
+        if (
+            decimal == ","
+            and thousands is None
+            and (odd := is_number & cells.str.contains(".", regex=False)).any()
+        ):
+            raise InputError(
+                f"{cells[odd].iloc[0]!r} in row {odd.argmax() + 1} of the data lacks the decimal comma"
+            )
         plain = cells.str.translate(spelling).str.replace(decimal, ".").str.replace(r"[dD]", "e", regex=True)
         frame[name] = plain.where(is_number, cells)
         numeric += is_number

@@ -10,13 +10,14 @@ from solver.datasets.cells import numbers
 from solver.datasets.mapping import Mapping
 from solver.datasets.table import Column, Format, Table
 from solver.datasets.text import Text, split
+from solver.datasets.units import TIMES, spelling
 from solver.host import InputError
 
 _PARAMETER = r"[^\s=,]+=[^\s,;]+(?: (?![^\s,]+ [(@])[^\s,=]+(?=,|\s\s|$))?"
 _LABEL = re.compile(
     rf"([^\s,;]+)(?: \(((?:[^()]|\([^()]*\))*)\))?(?: @ (?:\d+: )?({_PARAMETER}(?:[,;] {_PARAMETER})*))?"
 )
-_TIME = re.compile(r"\b(?:t|Time)=([-+.\deE]+)(?: \w+)?,? ?")
+_TIME = re.compile(r"\b(?:t|Time)=([-+.\deE]+)(?: (\w+))?,? ?")
 
 
 def read(path: Path, mapping: Mapping) -> Iterator[Table]:
@@ -45,10 +46,9 @@ def read(path: Path, mapping: Mapping) -> Iterator[Table]:
     for index, ((name, unit, parameters), column) in enumerate(zip(labels, values, strict=True)):
         unit = unit or (length_unit if index < dimension else None)
         if time := _TIME.search(parameters):
+            seconds = float(time[1]) * TIMES.get(spelling(time[2] or "s"), np.nan)
             # A time is repeated where the solver stopped and restarted; the later column is the one to keep.
-            histories.setdefault((name, _TIME.sub("", parameters)), {})[float(time[1])] = Column(
-                name, column, unit
-            )
+            histories.setdefault((name, _TIME.sub("", parameters)), {})[seconds] = Column(name, column, unit)
         else:
             columns.append(Column(name, column, unit, ("node",)))
     for (name, _), history in histories.items():

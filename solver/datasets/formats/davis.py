@@ -7,14 +7,17 @@ from pathlib import Path
 
 from solver.datasets.mapping import Mapping
 from solver.datasets.table import Column, Format, Table
-from solver.datasets.text import Text
+from solver.datasets.text import Text, split
 from solver.host import InputError
 
 
 def read(path: Path, mapping: Mapping) -> Iterator[Table]:
     text = Text.open(path)
     line = next(number for number, line in enumerate(text.lines) if "#davis" in line.lower())
-    quoted = re.findall(r'"+([^"]*)"', text.lines[line].lstrip('"').replace('""', '"'))
+    header = text.lines[line]
+    if header.startswith('"'):  # As a spreadsheet saves it again.
+        header = " ".join(split(header, text.separator))
+    quoted = re.findall(r'"([^"]*)"', header)
     values = text.columns(mapping, line + 1, text.width)
     if len(values) < 4:
         raise InputError("this DaVis export is not a vector field")

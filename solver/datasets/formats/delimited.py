@@ -39,7 +39,8 @@ def read(path: Path, mapping: Mapping) -> Iterator[Table]:
     if labels:
         table.columns = [Column.labelled(label, column) for label, column in zip(labels, values, strict=True)]
     for index, unit in enumerate(units[: len(labels)]):
-        table.columns[index] = replace(table.columns[index], unit=unit or table.columns[index].unit)
+        if unit not in UNITLESS:
+            table.columns[index] = replace(table.columns[index], unit=unit)
     if stamp := _TIME_STAMP.search("\n".join(text.lines[:start])):
         table.time = float(stamp[1])
     yield table
@@ -64,9 +65,8 @@ def _labels(line: str, text: Text) -> list[str]:
     line = re.sub(r'^\s*("?)(?:#+|%+|//) *', r"\1", line)
     options = [split(line, separator) for separator in (text.separator, *SEPARATORS)]
     options += [split(line.strip(), text.separator), re.split(r"\s{2,}", line.strip())]
-    options.append(re.findall(r"[^\s\[(]+(?:\s*\[[^\]]*\]|\s*\([^)]*\))?", line))
-    spaced = re.sub(r"Vector type|simple (?:shear|strain)", lambda words: words[0].replace(" ", "_"), line)
-    options.append(re.findall(r"[^\s\[]+\s*\[[^\]]*\]", spaced))
+    options.append(re.findall(r"[^\s\[(]+(?:\s*\[[^\]]*\]|\s*\([^)]*\))?", line[:4000]))
+    options.append(re.findall(r"[^\[\]]+\[[^\[\]]*\]", line[:4000]))
     return next((labels for labels in options if len(labels) == text.width), options[0])
 
 
@@ -78,20 +78,29 @@ def _units(cells: list[str]) -> list[str]:
 
 
 def _headerless(values: list[NDArray[Any]], mapping: Mapping) -> Table:
-    """Columns known by number; or OpenPIV's x, y, u, v and flags, where the first two are seen to form a grid."""
-    names = [f"column {number}" for number in range(1, len(values) + 1)]
-    notes = []
-    if (
-        not mapping.columns.model_fields_set
-        and 4 <= len(values) <= 6
-        and all(v.dtype != object for v in values)
-    ):
-        counts = [len(np.unique(column)) for column in values[:2]]
-        is_grid = min(counts) > 1 and counts[0] * counts[1] == len(values[0])
-        if is_grid and all(np.isin(flags, (0, 1)).all() for flags in values[4:]):
-            names = ["x", "y", "u", "v", "flags", "mask"][: len(values)]
-            notes.append(f"the file has no header; its columns were taken as {', '.join(names)}")
+    """Columns known by their numbers, unless they are laid out as OpenPIV's."""
+    names, notes = [f"column {number}" for number in range(1, len(values) + 1)], []
+    if not mapping.columns.model_fields_set and (known := _openpiv_names(values)):
+        names, notes = known, [f"the file has no header; its columns were taken as {', '.join(known)}"]
     return Table([Column(name, column) for name, column in zip(names, values, strict=True)], notes=notes)
+
+
+def _openpiv_names(values: list[NDArray[Any]]) -> list[str] | None:
+    """A grid of x and y, then u and v, then only flags; or, on whole pixels, a signal-to-noise ratio."""
+    if not 4 <= len(values) <= 6 or any(column.dtype.kind not in "fi" for column in values):
+        return None
+    xs, ys = np.unique(values[0]), np.unique(values[1])
+    if min(len(xs), len(ys)) < 2 or len(xs) * len(ys) != len(values[0]):
+        return None
+    names, flags = ["x", "y", "u", "v"], ["flags", "mask"]
+    for column in values[4:]:
+        if np.isin(column, (0, 1)).all():
+            names.append(flags.pop(0))
+        elif len(names) == 4 and not (column < 0).any() and (np.diff(xs) % 2 == 0).all():
+            names.append("signal to noise")
+        else:
+            return None
+    return names
 
 
 FORMAT = Format("delimited text", lambda head: b"\0" not in head, read)

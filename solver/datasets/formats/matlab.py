@@ -39,9 +39,13 @@ def _arrays(content: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield from _arrays(value, f"{prefix}{name}.")
         elif isinstance(value, np.ndarray | np.number | int | float):
             yield prefix + name, np.asarray(value)
-        elif isinstance(value, list) and all(isinstance(item, np.ndarray | int | float) for item in value):
-            if len({np.shape(item) for item in value}) == 1:
-                yield prefix + name, np.array(value)
+        elif isinstance(value, list) and _alike(value):
+            yield prefix + name, np.array(value)
+
+
+def _alike(cell: list[Any]) -> bool:
+    numeric = all(isinstance(item, np.ndarray | int | float) for item in cell)
+    return numeric and len({np.shape(item) for item in cell}) == 1
 
 
 FORMAT = Format("MATLAB", lambda head: re.match(rb"MATLAB \d\.\d MAT-file", head), read)

@@ -15,6 +15,7 @@ from solver.datasets.text import check_lines, open_text
 from solver.host import InputError
 from solver.state import Array
 
+_SIGNATURE = rb"(?im)(?:^|\r|\xbb\xbf)[ \t]*(?:TITLE\b.*)?VARIABLES\s*="
 _WORDS = re.compile(r'\n(?=[ \t]*(?!nan|inf)[a-z"#(])', re.IGNORECASE)
 _NUMBERS = re.compile(r"\n(?=[ \t]*[-+.\d])")
 _QUOTED = re.compile(r'"[^"\n]*"')
@@ -30,11 +31,17 @@ def read(path: Path, mapping: Mapping) -> Iterator[Table]:
         blocks = _blocks("\n" + file.read())
     names: list[Column] = []
     previous: list[Array] = []
-    interval = None
+    interval, from_davis = None, False
     for header, body in blocks:
         if not names:
             names = _variables(header)
             interval = _number(header, "MicrosecondsPerDeltaT")
+            from_davis = bool(re.search(r'ZONE T="Frame \d+"', header))
+            if from_davis and names and names[0].unit is None and mapping.units.length is None:
+                raise InputError(
+                    "it states no units, and DaVis writes such files with mm beside m/s; give mapping.units, "
+                    'such as {"length": "mm", "velocity": "m/s"}'
+                )
         zone = _QUOTED.sub('""', header)
         if names and (not previous or re.search(r"\bZONE\b", zone, re.I)):
             previous = _zone(zone, body, len(names), previous, mapping)
@@ -42,6 +49,7 @@ def read(path: Path, mapping: Mapping) -> Iterator[Table]:
                 [replace(name, values=values) for name, values in zip(names, previous, strict=True)],
                 time=_number(zone, "SOLUTIONTIME"),
                 frame_interval=interval and interval * 1e-6,
+                zero_is_missing=from_davis,
                 may_hold_temperature=True,
             )
 
@@ -121,6 +129,4 @@ def _values(body: str, mapping: Mapping) -> Array:
     return pd.read_csv(io.BytesIO(cells), header=None, dtype=np.float64)[0].to_numpy()
 
 
-FORMAT = Format(
-    "Tecplot text", lambda head: b"\0" not in head and re.search(rb"(?i)\bVARIABLES\s*=", head), read
-)
+FORMAT = Format("Tecplot text", lambda head: b"\0" not in head and re.search(_SIGNATURE, head), read)

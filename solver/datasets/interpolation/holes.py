@@ -22,7 +22,7 @@ def fill_holes(grid: Array, rows: Axis, columns: Axis) -> Array:
     if not missing.any():
         return grid
     frames_by_mask = defaultdict(list)
-    for frame in np.flatnonzero(missing.any(axis=(1, 2))):
+    for frame in np.flatnonzero(missing.any(axis=(1, 2))).tolist():
         frames_by_mask[missing[frame].tobytes()].append(frame)
     roughness = sparse.vstack(
         [

@@ -31,7 +31,7 @@ class ScatteredSpace:
         self._terms = [term for order in range(4) for term in combinations_with_replacement(axes, order)]
         self._orders = np.array([len(term) for term in self._terms])
         self._kept = int(np.count_nonzero(self._orders <= 2))
-        self._neighbours = min(2 * len(self._terms) + 1, len(nodes))
+        self._neighbours = min(3 * len(self._terms) + 1, len(nodes))
 
     def coefficients(self, values: Array) -> Array:
         """From (frames, nodes, fields), with NaN for no value."""
@@ -55,16 +55,18 @@ class ScatteredSpace:
         transform = mesh.transform[simplex]
         share = np.einsum("nij,nj->ni", transform[:, :-1], points - transform[:, -1])
         share = np.column_stack([share, 1 - share.sum(axis=1)])
-        corners = mesh.simplices[simplex]
-        orders = self._orders[: self._kept]
-        shrink = np.tile(1 - orders / 3, (len(points), 1))
-        if (outside := simplex < 0).any():
-            corners[outside] = self._tree.query(points[outside])[1][:, None]
-            share[outside], shrink[outside] = 1 / share.shape[1], 1.0
+        corners = np.column_stack([mesh.simplices[simplex], self._tree.query(points)[1]])
         offsets = (points[:, None] - self._nodes[corners]) / self._radius[corners, None]
-        terms = self._monomials(offsets, self._kept) * shrink[:, None] * share[..., None]
-        # An expansion means nothing far beyond its neighbours, as along a sliver: the blend turns linear there.
-        terms[..., 1:] /= 1 + (np.sum(offsets**2, axis=2, keepdims=True) / 2) ** 6
+
+        # An expansion means nothing far beyond its neighbours. In a sliver, and outside the hull, the nearest
+        # node's takes over; in a wide hole, where that is far too, the blend turns linear.
+        trust = 1 / (1 + np.sum(offsets**2, axis=2) ** 6)
+        sliver = (1 - trust[:, :-1].min(axis=1)) * trust[:, -1]
+        nearest = np.where(simplex < 0, 1.0, sliver)[:, None]
+        share = np.column_stack([np.where(nearest < 1, share, 0.0) * (1 - nearest), nearest])
+        terms = self._monomials(offsets, self._kept) * share[..., None]
+        terms[:, :-1] *= 1 - self._orders[: self._kept] / 3
+        terms[..., 1:] *= trust[..., None]
         indices = corners[..., None] * np.intp(self._kept) + np.arange(self._kept)
         starts = corners.shape[1] * self._kept * np.arange(len(points) + 1)
         shape = (len(points), len(self._nodes) * self._kept)
@@ -73,7 +75,7 @@ class ScatteredSpace:
     def covers(self, points: Array) -> NDArray[np.bool_]:
         points = points - self._centre
         distance, nearest = self._tree.query(points)
-        reach = self._radius[nearest] * np.where(self._find(points) < 0, 0.5, 1.5)
+        reach = self._radius[nearest] * np.where(self._find(points) < 0, 0.5, 1.0)
         return distance <= np.maximum(reach, MARGIN * np.ptp(self._nodes, axis=0).max())
 
     @cached_property
@@ -97,7 +99,7 @@ class ScatteredSpace:
         near = self._tree.query(self._nodes[block], self._neighbours)[1][:, 1:]
         offsets = (self._nodes[near] - self._nodes[block, None]) / self._radius[block, None, None]
         design = self._monomials(offsets, len(self._terms))[..., 1:]
-        weighted = design.transpose(0, 2, 1) / (np.sum(offsets**2, axis=2)[:, None] + 0.02) ** 3
+        weighted = design.transpose(0, 2, 1) / (np.sum(offsets**2, axis=2)[:, None] + 0.1) ** 2
         normal = weighted @ design
         ridge = np.diag(RIDGE[self._orders[1:]])
         normal += np.trace(normal, axis1=1, axis2=2)[:, None, None] * ridge
