@@ -10,6 +10,7 @@ import logging
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from dataclasses import asdict
@@ -58,6 +59,7 @@ def main() -> None:
         host = hosts.get()
         machine.confine(host.lease.cores, most_threads)
         machine.reset_peak_memory()
+        tempfile.tempdir = str(host.folder)  # So that temporary files go with the attempt, however it ends.
         send({"outcome": asdict(_solve(store, host)), "reusable": machine.is_lean()})
 
 

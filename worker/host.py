@@ -20,7 +20,7 @@ class StoreHost(Host):
     def __init__(
         self, store: Store, lease: leases.Lease, folder: Path, send: Callable[[dict[str, Any]], None]
     ) -> None:
-        self._store, self._folder, self._send = store, folder, send
+        self._store, self.folder, self._send = store, folder, send
         self.lease = lease
         self.out = result_folder(folder)
         self.checkpoint_seconds = store.settings.checkpoint_seconds
@@ -35,7 +35,7 @@ class StoreHost(Host):
     def _fetch(self, name: str, find: Callable[[], files.StoredFile | None]) -> Path:
         if (stored := persist(find)) is None:
             raise InputError(f"{name} is no longer stored")
-        path = self._folder / stored.id
+        path = self.folder / stored.id
         return path if path.exists() else persist(lambda: stored.save(path))
 
     def cached(self, key: str, path: Path, make: Callable[[Path], None]) -> None:
