@@ -21,12 +21,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from playwright.sync_api import Page, sync_playwright
-from solver.model import Model
 
 import attn_pinn
 from benchmarks.cluster import Service
 from benchmarks.export_peers import PEERS
 from solver.datasets import read
+from solver.model import Model
 from solver.spec import Spec, parse_spec
 
 Row = tuple[str, str, str, float, str, float]
@@ -60,7 +60,7 @@ class Bench:
         for size, (nx, ny, nt) in GRIDS.items():
             spec = {
                 "problem": {"case": "taylor_green"},
-                "training": {"tolerance": 1e-2, "max_seconds": 5},
+                "training": {"tolerance": 1e-2},
                 "output": {"nx": nx, "ny": ny, "nt": nt},
             }
             self.jobs[size] = job = self.client.submit(spec).wait(progress=False)

@@ -38,6 +38,9 @@ def print_csv(rows: Iterable[Sequence[Any]]) -> None:
 def metric_rows(metrics: Json) -> list[tuple[str, str]]:
     """The verdict with its reasons, then the figures that people look for first."""
     rows = [("verdict", metrics["verdict"]), *(("", reason) for reason in metrics["reasons"])]
+    rows += [("note", note) for note in metrics["notes"]]
+    if metrics["error_estimate"] is not None:
+        rows.append(("estimated error", f"{metrics['error_estimate']:.1e}"))
     groups = {name: metrics.get(name) for name in ("errors", "residuals", "inferred")}
     groups |= {f"forces on {name}": forces for name, forces in (metrics.get("forces") or {}).items()}
     for title, group in groups.items():

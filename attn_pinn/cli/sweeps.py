@@ -11,7 +11,7 @@ from attn_pinn.specs import Json
 if TYPE_CHECKING:
     from attn_pinn import Client, Sweep
 
-HEADLINES = ("errors.velocity", "forces.", "inferred.", "residuals.momentum", "cost.train_seconds")
+HEADLINES = ("error_estimate", "errors.velocity", "forces.", "inferred.", "cost.train_seconds")
 """The starts of the columns that fit on a screen."""
 
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print every column, as CSV.")

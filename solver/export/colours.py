@@ -9,8 +9,10 @@ from solver.export.quantities import is_signed
 
 SAMPLED_TIMES = 6
 SAMPLED_SIDE = 256
-OUTLIERS = 0.01
+OUTLIERS = 0.02
 """The share of values that may lie beyond each end of the scale."""
+QUIET = 0.01
+"""A value this far below the large ones does not count, lest a wide free stream set the scale of a wake."""
 STRETCH = 0.25
 """The scale reaches the true extreme when that makes it longer by no more than this share."""
 
@@ -30,7 +32,9 @@ def colour_scale(fields: Fields, name: str) -> Scale:
     if not values.size:
         return Scale(-1.0, 1.0, is_signed(name))
     if is_signed(name):
-        values = np.concatenate([values, -values])
+        sizes = np.abs(values)
+        sizes = sizes[sizes >= QUIET * np.quantile(sizes, 0.995)]
+        values = np.concatenate([sizes, -sizes])
     least, low, high, most = np.quantile(values, [0, OUTLIERS, 1 - OUTLIERS, 1]).tolist()
     reach = STRETCH * (high - low) or np.inf
     low, high = least if low - least <= reach else low, most if most - high <= reach else high

@@ -9,7 +9,7 @@ from PIL import Image
 
 SPEC = {
     "problem": {"case": "taylor_green", "duration": 0.5},
-    "training": {"max_seconds": 3, "tolerance": 1e-2},
+    "training": {"tolerance": 1e-2},
     "output": {"nx": 17, "ny": 13, "nt": 3},
 }
 

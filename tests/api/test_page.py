@@ -18,7 +18,7 @@ MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 SAMPLES = Path(__file__).parents[2] / "examples" / "samples.csv"
 SMALL = {
     "problem": {"case": "taylor_green", "duration": 0.5},
-    "training": {"max_seconds": 3, "tolerance": 1e-2},
+    "training": {"tolerance": 1e-2},
     "output": {"nx": 17, "ny": 17, "nt": 3},
 }
 
@@ -93,7 +93,7 @@ def test_mistakes_are_shown_and_data_can_be_fitted_and_cancelled(page, server):
     page.get_by_label("Data files").set_input_files(SAMPLES)
     press(page, "Upload")
     press(page, "Fit a flow to these data")
-    expect(page.locator(".legendtext")).to_have_text("open")
+    expect(page.locator(".legendtext")).to_have_text(["open"])
     press(page, "Solve")
     press(page, "Cancel")
     expect(page.locator("main .badge")).to_have_text("cancelled")

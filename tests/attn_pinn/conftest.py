@@ -10,7 +10,7 @@ def small_spec():
     return {
         "name": "Small vortices",
         "problem": {"case": "taylor_green", "duration": 0.5},
-        "training": {"max_seconds": 3, "tolerance": 1e-2},
+        "training": {"tolerance": 1e-2},
         "output": {"nx": 17, "ny": 13, "nt": 3},
     }
 

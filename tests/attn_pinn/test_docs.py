@@ -21,11 +21,11 @@ def blocks(language):
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch, tmp_path, server):
-    """A folder with the examples, a server, and a second for each run."""
+    """A folder with the examples, a server, and two steps for each run."""
 
     def settle(spec, upload):
         run = spec.get("spec", spec)
-        run["training"] = run.get("training", {}) | {"max_seconds": 1}
+        run["training"] = run.get("training", {}) | {"steps": 2}
         run["output"] = run.get("output", {}) | {"nx": 21, "ny": 11}
         return specs.with_datasets(spec, upload)
 

@@ -29,10 +29,11 @@ export async function compareView(root, ids, signal) {
     })),
   );
   const [player, curves, chart] = [await fieldPlayer(jobs, signal), curveCards(runs), h("")];
-  const names = jobs.map((job) => [h("a", { href: `#/job/${job.id}` }, nameOf(job)), h("br"), badge(job)]);
+  const headings = () =>
+    jobs.map((job) => [h("a", { href: `#/job/${job.id}` }, nameOf(job)), h("br"), badge(job)]);
   const table = metricsTable(
     runs.map(({ metrics }) => metrics),
-    names,
+    headings,
   );
   root.append(
     player.element,

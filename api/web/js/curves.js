@@ -67,7 +67,7 @@ function chart(title, runs) {
     const traces = runs
       .filter(({ data }) => data[along])
       .map(({ name, data }) => line(name ?? menu.value, data[along], data[menu.value]));
-    const yaxis = titled(words(menu.value), { range: settledRange(traces) });
+    const yaxis = titled(words(menu.value), { range: along === "t" ? settledRange(traces) : undefined });
     return draw(plot, traces, { height: 260, xaxis: titled(along), yaxis, uirevision: menu.value });
   };
   const menu = select(

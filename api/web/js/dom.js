@@ -39,7 +39,7 @@ export const row = (tag, cells) =>
     cells.map((cell) => h(tag, {}, cell)),
   );
 
-export const words = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+export const words = (name) => name.replaceAll("_", " ").replace(/^.(?=\w)/, (first) => first.toUpperCase());
 
 export function figure(value) {
   if (typeof value !== "number") return value == null ? "–" : String(value);

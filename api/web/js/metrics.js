@@ -6,6 +6,7 @@ const GROUPS = {
   errors: "Relative errors against the reference",
   forces: "Forces",
   inferred: "Inferred",
+  probes: "Probes",
   residuals: "Residuals on fresh points",
   cost: "Cost",
 };
@@ -30,7 +31,8 @@ function rows(runs, group) {
   );
 }
 
-export function metricsTable(runs, names) {
+/** `headings()` makes the elements that stand over the runs' columns. */
+export function metricsTable(runs, headings) {
   const table = (groups) => {
     const sections = groups.map((group) => [group, rows(runs, group)]).filter(([, found]) => found.length);
     const title = (group) =>
@@ -41,7 +43,7 @@ export function metricsTable(runs, names) {
       h(
         "table",
         {},
-        names && row("th", ["", ...names]),
+        headings && row("th", ["", ...headings()]),
         sections.map(([group, found]) => [title(group), found]),
       ),
     );

@@ -79,7 +79,7 @@ export async function fieldPlayer(jobs, signal) {
   }
 
   const menu = select(
-    shared.map(([name, { long_name }]) => [name, long_name.replace(/^\w\w/, words)]),
+    shared.map(([name, { long_name }]) => [name, words(long_name)]),
     { value: "vorticity", onchange: show, ariaLabel: "Field" },
   );
   const slider = h("input.grow", {

@@ -49,12 +49,9 @@ function entry({ id, ...first }) {
     compare.disabled = ticked.size < 2;
   };
   const [state, bar] = [h("span"), h("progress")];
-  const when = new Date(first.created_at).toLocaleString([], {
-    month: "short",
-    day: "numeric",
-    hour: "2-digit",
-    minute: "2-digit",
-  });
+  const created = new Date(first.created_at);
+  const isToday = created.toDateString() === new Date().toDateString();
+  const when = created.toLocaleString([], isToday ? { timeStyle: "short" } : { dateStyle: "short" });
   const details = h("span.row", {}, state, h("small.muted", {}, when));
   const item = h(
     "li",

@@ -11,8 +11,11 @@ export function badge(job) {
   return h(`span.badge.${TONES[state] ?? "idle"}`, {}, state.replace("_", " "));
 }
 
-export function verdict({ verdict, reasons }) {
+export function verdict({ verdict, reasons, notes, error_estimate: estimate }) {
   const headline = verdict === "converged" ? "Converged." : "Not converged: do not rely on this result.";
+  const error =
+    estimate !== null &&
+    ` The velocity's error is estimated at ${estimate.toExponential(1)} of the flow's speed.`;
   const why =
     reasons.length > 0 &&
     h(
@@ -20,5 +23,8 @@ export function verdict({ verdict, reasons }) {
       {},
       reasons.map((reason) => h("li", {}, reason)),
     );
-  return h(`.notice.${TONES[verdict]}`, {}, h("strong", {}, headline), why);
+  return [
+    h(`.notice.${TONES[verdict]}`, {}, h("strong", {}, headline), error, why),
+    notes.map((note) => h(".notice.idle", {}, note)),
+  ];
 }

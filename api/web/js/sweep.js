@@ -5,7 +5,7 @@ import { button, card, figure, fill, h, pause, row, select } from "./dom.js";
 import { draw, plain, titled } from "./plot.js";
 import { badge } from "./status.js";
 
-const HEADLINES = /^(errors\.velocity|forces\.|inferred\.|residuals\.momentum|cost\.train_seconds)/;
+const HEADLINES = /^(error_estimate|errors\.velocity|forces\.|inferred\.|cost\.train_seconds)/;
 
 const label = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 const columnsOf = (rows) => [
