@@ -56,7 +56,9 @@ def reading(path: Path, rows: int, large: bool) -> None:
         write(path, kind, count, footer)
         repeats = 3 if count == rows else 1
         ours, _ = timed(lambda: read([(path.name, path)]).summary, repeats)
-        theirs, _ = timed(partial(pd.read_csv, path, header=None, skiprows=1, **TEXTS[kind][1]), repeats)
+        theirs, _ = timed(
+            partial(pd.read_csv, path, header=None, skiprows=1, nrows=count, **TEXTS[kind][1]), repeats
+        )
         print(
             f"| {kind}{' with a footer' * bool(footer)} | {count:,} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |"
         )

@@ -7,7 +7,16 @@ from solver.datasets.table import Column
 from solver.host import InputError
 from solver.state import Array
 
-_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0", "valid": "0", "rejected": "1", "substituted": "1"}
+_TRUTH = {
+    "true": 1,
+    "yes": 1,
+    "false": 0,
+    "no": 0,
+    "valid": 0,
+    "rejected": 1,
+    "substituted": 1,
+    "disabled": 1,
+}
 _NO_VALUE = r"\D*|#.*|-?1\.#.*"
 """Words, such as a repeated header or `n/a`, and what spreadsheets and C libraries write for no number."""
 
@@ -19,11 +28,10 @@ def numbers(column: Column, is_flag: bool = False) -> Array:
         return values.astype(np.float64, copy=False)
     if values.dtype.kind not in "OUS" or values.ndim != 1:
         raise InputError(f"{column.name!r} holds {values.dtype} values, not real numbers")
-    cells = pd.Series(values).astype("str").str.strip().str.lower()
+    parsed = np.array(pd.to_numeric(values, errors="coerce"), dtype=np.float64)
+    unread = pd.Series(values)[np.isnan(parsed)].dropna().astype("str").str.lower()
     if is_flag:
-        cells = cells.replace(_TRUTH)
-    parsed = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=np.float64)
-    unread = cells[np.isnan(parsed)].dropna()
+        parsed[unread.index] = unread.map(_TRUTH)
     wrong = unread[~unread.str.fullmatch(_NO_VALUE)]
     if len(wrong):
         row = wrong.index[0]

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from solver.host import InputError
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 HEAD_LINES = 300
+CHUNK_ROWS = 1 << 15
 MAX_LINE = 1 << 22
 MAX_COLUMNS = 50_000
 
@@ -97,11 +99,13 @@ class Text:
         decimal, thousands = self._marks(mapping, start)
         line = self.lines[self.start]
         trailing = 0 if self.separator == " " else len(line) - len(line.rstrip().rstrip(self.separator + " "))
-        try:
-            with open_text(self.path) as file:
-                for _ in range(start):
-                    file.readline()
-                frame = pd.read_csv(
+        parts, rows = [], 0
+        with open_text(self.path) as file:
+            for _ in range(start):
+                file.readline()
+            try:
+                # In chunks, so that a footer or a stray word slows only the rows around it.
+                for chunk in pd.read_csv(
                     file,
                     sep=r"\s+" if self.separator == " " else self.separator,
                     names=range(width + trailing + 1),
@@ -110,19 +114,15 @@ class Text:
                     skipinitialspace=True,
                     comment="#" if self.separator == " " else None,
                     low_memory=False,
-                    nrows=MAX_ROWS + 1,
-                )
-        except pd.errors.ParserError as error:
-            where = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + start), str(error).rpartition(": ")[2])
-            raise InputError(f"its rows are not all alike ({where.strip()})") from error
-        check_rows(len(frame))
-        if (extra := frame.iloc[:, width:].notna().any(axis=1)).any():
-            raise InputError(f"row {extra.argmax() + 1} of the data has more cells than the {width} columns")
-        frame = frame.iloc[:, :width]
-        words = [name for name in frame if frame[name].dtype.kind not in "fiub"]
-        if words or frame[0].hasnans:
-            frame = _without_remarks(frame, words, decimal, thousands)
-        return [frame[name].to_numpy() for name in frame]
+                    chunksize=CHUNK_ROWS,
+                ):
+                    check_rows(rows := rows + len(chunk))
+                    parts.append(_columns(chunk, width, decimal, thousands))
+            except pd.errors.ParserError as error:
+                cause = str(error).rpartition(": ")[2].strip()
+                cause = re.sub(r"(?<=line )\d+", lambda number: str(int(number[0]) + start), cause)
+                raise InputError(f"its rows are not all alike ({cause})") from error
+        return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
     def _marks(self, mapping: Mapping, start: int) -> tuple[str, str | None]:
         """The decimal mark and the thousands separator."""
@@ -159,24 +159,41 @@ def _score(cells: list[str]) -> int:
     return 2 * found - sum(map(bool, cells)) if found > 1 else 0
 
 
-def _without_remarks(
-    frame: pd.DataFrame, words: list[int], decimal: str, thousands: str | None
-) -> pd.DataFrame:
-    """Without empty rows, repeated headers and footers; and with plain spellings in the columns of text."""
-    spelling = str.maketrans({"−": "-", "'": "", "’": "", "\u00a0": "", "\u202f": "", thousands or "'": ""})
-    frame, numeric = frame.copy(), frame.drop(columns=words).notna().sum(axis=1)
-    for name in words:
-        cells = frame[name].astype("str").str.strip()
-        is_number = cells.str.fullmatch(_NUMBER).fillna(False)
-        if (
-            decimal == ","
-            and thousands is None
-            and (odd := is_number & cells.str.contains(".", regex=False)).any()
-        ):
-            raise InputError(
-                f"{cells[odd].iloc[0]!r} in row {odd.argmax() + 1} of the data lacks the decimal comma"
-            )
-        plain = cells.str.translate(spelling).str.replace(decimal, ".").str.replace(r"[dD]", "e", regex=True)
-        frame[name] = plain.where(is_number, cells)
-        numeric += is_number
-    return frame[numeric >= 2]
+def _columns(chunk: pd.DataFrame, width: int, decimal: str, thousands: str | None) -> list[NDArray[Any]]:
+    """The first `width` columns, without empty rows, repeated headers and footers."""
+    columns = [
+        cells.to_numpy() if cells.dtype.kind in "fiub" else _respelled(cells, decimal, thousands)
+        for _, cells in chunk.items()
+    ]
+    extra = np.logical_or.reduce([pd.notna(column) for column in columns[width:]])
+    del columns[width:]
+    keep = sum(pd.notna(pd.to_numeric(column, errors="coerce")) for column in columns) >= 2
+    if (extra & keep).any():
+        row = chunk.index[np.argmax(extra & keep)] + 1
+        raise InputError(f"row {row} of the data has more cells than the {width} columns")
+    if not keep.all():
+        columns = [column[keep] for column in columns]
+    return [_as_numbers(column) if column.dtype == object else column for column in columns]
+
+
+def _respelled(cells: pd.Series, decimal: str, thousands: str | None) -> NDArray[Any]:
+    """A column in which pandas found text, with floats in place of the cells that are numbers."""
+    spelling = str.maketrans("−dD" + decimal, "-ee.", "'’\u00a0\u202f" + (thousands or ""))
+    foreign = "." if decimal == "," and thousands is None else "\0"
+
+    def value(cell: object) -> object:
+        if isinstance(cell, str) and _NUMBER.fullmatch(cell := cell.strip()):
+            if foreign in cell:
+                raise InputError(f"{cell!r} has a decimal point, but other numbers have a decimal comma")
+            with suppress(ValueError):
+                return float(cell.translate(spelling))
+        return np.nan if cell == "" else cell
+
+    return np.array([value(cell) for cell in cells.to_numpy(dtype=object)], dtype=object)
+
+
+def _as_numbers(column: NDArray[Any]) -> NDArray[Any]:
+    try:
+        return column.astype(np.float64)
+    except ValueError:
+        return column

@@ -5,19 +5,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_letters
 
 import numpy as np
 import pandas as pd
 
 from solver.datasets.mapping import Mapping
-from solver.datasets.table import Column, Format, Table, check_rows
-from solver.datasets.text import check_lines, open_text
+from solver.datasets.table import Column, Format, Table, check_bytes, check_rows
+from solver.datasets.text import check_lines
 from solver.host import InputError
 from solver.state import Array
 
 _SIGNATURE = rb"(?im)(?:^|\r|\xbb\xbf)[ \t]*(?:TITLE\b.*)?VARIABLES\s*="
-_WORDS = re.compile(r'\n(?=[ \t]*(?!nan|inf)[a-z"#(])', re.IGNORECASE)
-_NUMBERS = re.compile(r"\n(?=[ \t]*[-+.\d])")
+_NUMBERS = re.compile(rb"(?m)^[ \t]*[-+.\d]")
+_LETTERS = bytes(set(ascii_letters.encode()) - set(b"nNaAiIfFeEdD"))
+_CELLS = bytes.maketrans(b" \t\r;Dd" + _LETTERS, b"\n\n\n\nee" + b"!" * len(_LETTERS))
+"""Puts each number on a line of its own, and marks the letters that no number has."""
 _QUOTED = re.compile(r'"[^"\n]*"')
 _VARIABLES = re.compile(
     r"VARIABLES\s*=(.*?)(?=\b(?:ZONE|DATASETAUXDATA|VARAUXDATA|TITLE|FILETYPE)\b|\Z)", re.I | re.S
@@ -27,12 +30,10 @@ _PIVLAB_UNITS = re.compile(r"# x \[(.*?)\].y \[(.*?)\].u \[(.*?)\].v \[(.*?)\]")
 
 def read(path: Path, mapping: Mapping) -> Iterator[Table]:
     check_lines(path)
-    with open_text(path) as file:
-        blocks = _blocks("\n" + file.read())
     names: list[Column] = []
     previous: list[Array] = []
     interval, from_davis = None, False
-    for header, body in blocks:
+    for header, body in _blocks(path.read_bytes()):
         if not names:
             names = _variables(header)
             interval = _number(header, "MicrosecondsPerDeltaT")
@@ -54,15 +55,19 @@ def read(path: Path, mapping: Mapping) -> Iterator[Table]:
             )
 
 
-def _blocks(text: str) -> Iterator[tuple[str, str]]:
-    """Each run of header lines, with the numbers that follow it. Comments among the numbers stay there."""
-    start = 0
-    while body := _NUMBERS.search(text, start):
-        end = _WORDS.search(text, body.end())
-        while end and text[end.end() : end.end() + 80].lstrip().startswith("#"):
-            end = _WORDS.search(text, end.end())
-        stop = end.start() if end else len(text)
-        yield text[start : body.start()], text[body.end() : stop]
+def _blocks(content: bytes) -> Iterator[tuple[str, bytes]]:
+    """Each run of header lines, with the numbers that follow it."""
+    if b"\n" not in content:
+        content = content.replace(b"\r", b"\n")
+    if (first := _NUMBERS.search(content)) and content.find(b"#", first.start()) > 0:
+        content = content[: first.start()] + re.sub(rb"(?m)^[ \t]*#.*", b"", content[first.start() :])
+    cells, start = content.translate(_CELLS), 0
+    while body := _NUMBERS.search(content, start):
+        word = cells.find(b"!", body.start())
+        stop = len(content) if word < 0 else content.rfind(b"\n", 0, word)
+        if stop < body.start():
+            raise InputError(f"a line of numbers holds text: {content[body.start() : word + 20][-60:]!r}")
+        yield content[start : body.start()].decode("utf-8-sig", "replace"), cells[body.start() : stop]
         start = stop
 
 
@@ -84,7 +89,7 @@ def _number(header: str, name: str) -> float | None:
     return float(match[1]) if match else None
 
 
-def _zone(header: str, body: str, width: int, previous: list[Array], mapping: Mapping) -> list[Array]:
+def _zone(header: str, body: bytes, width: int, previous: list[Array], mapping: Mapping) -> list[Array]:
     if re.search("CELLCENTERED", header, re.I):
         raise InputError("it has cell-centred values; export the values at the nodes")
     sizes = [int(size) for name in ("I", "J", "K", "N|NODES") if (size := _number(header, name)) is not None]
@@ -114,19 +119,18 @@ def _shared(header: str) -> set[int]:
     return {index for first, last in ranges for index in range(int(first), int(last or first) + 1)}
 
 
-def _values(body: str, mapping: Mapping) -> Array:
-    """Every number in order. Lines may break anywhere."""
-    if "#" in body:
-        body = re.sub(r"#.*", "", body)
-    if "*" in body:
-        check_rows(sum(map(int, re.findall(r"(\d+)\*", body))) // 10)
-        body = re.sub(r"(\d+)\*([^\s,]+)", lambda run: f"{run[2]} " * int(run[1]), body)
-    sample = body[:4096]
-    decimal_comma = "." not in sample and re.search(r"\d,\d+[ \t;]+[-\d]", sample)
-    if mapping.decimal == "," or (mapping.decimal is None and decimal_comma):
-        body = body.replace(",", ".")
-    cells = body.encode().translate(bytes.maketrans(b" \t,;Dd", b"\n\n\n\nee"))
-    return pd.read_csv(io.BytesIO(cells), header=None, dtype=np.float64)[0].to_numpy()
+def _values(cells: bytes, mapping: Mapping) -> Array:
+    """Every number in order. `3*0.5` stands for three of them."""
+    if b"," in cells:
+        separates = b"." in cells or re.search(rb",(?:\d*,|\D)", cells)
+        decimal = mapping.decimal or ("." if separates else ",")
+        cells = cells.replace(b",", b"." if decimal == "," else b"\n")
+    if b"*" not in cells:
+        return pd.read_csv(io.BytesIO(cells), header=None, dtype=np.float64)[0].to_numpy()
+    runs = [cell.rpartition(b"*") for cell in cells.split()]
+    repeats = [int(count or 1) for count, _, _ in runs]
+    check_bytes(8 * sum(repeats))
+    return np.repeat([float(value) for _, _, value in runs], repeats)
 
 
 FORMAT = Format("Tecplot text", lambda head: b"\0" not in head and re.search(_SIGNATURE, head), read)

@@ -27,6 +27,8 @@ class Interpolant:
 
     def __call__(self, xy: Array, t: Array | None) -> dict[str, Array]:
         self._require_times(t)
+        if t is not None and t.ndim == 1 and len(t) and self._layout.frames and t.min() == t.max():
+            return {name: values[0] for name, values in self(xy, t[:1, None]).items()}
         shape = np.broadcast_shapes(np.shape(t) if t is not None else (), (len(xy),))
         points = self._points(xy, t)
         if self._layout.speed is not None:

@@ -60,7 +60,7 @@ class ScatteredSpace:
 
         # An expansion means nothing far beyond its neighbours. In a sliver, and outside the hull, the nearest
         # node's takes over; in a wide hole, where that is far too, the blend turns linear.
-        trust = 1 / (1 + np.sum(offsets**2, axis=2) ** 6)
+        trust = np.clip(3 - 2 * np.linalg.norm(offsets, axis=2), 0, 1)
         sliver = (1 - trust[:, :-1].min(axis=1)) * trust[:, -1]
         nearest = np.where(simplex < 0, 1.0, sliver)[:, None]
         share = np.column_stack([np.where(nearest < 1, share, 0.0) * (1 - nearest), nearest])

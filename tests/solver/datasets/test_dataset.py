@@ -80,7 +80,7 @@ def test_vectors_missing_from_some_frames(points):
 
 def test_scattered_points_converge_faster_than_third_order():
     coarse, fine = (error(sampled(*random(2, n))) for n in (500, 8000))
-    assert fine < 5e-5
+    assert fine < 1e-6
     assert coarse / fine > 4**3
 
 

@@ -163,7 +163,7 @@ def test_an_ambiguous_file_says_which_entry_settles_it(read_text, rows, content,
         (CLEAN + "1,2,3,4\n" * 400 + "1,2,3,4,5,6,7\n", "line 405"),
         (CLEAN + "1,2,3,4\n" * 400 + "1,2,3,4,5\n", "row 404"),
         ("x;y;u;v\n1,5;2.5;3;4\n", "decimal mark"),
-        ("x;y;u;v\n" + "1,5;2;3;4\n" * 400 + "1.500;2;3;4\n", "'1.500' in row 401"),
+        ("x;y;u;v\n" + "1,5;2;3;4\n" * 400 + "1.500;2;3;4\n", "'1.500' has a decimal point"),
         ("\0\1\2", "neither UTF-8 text"),
     ],
 )
