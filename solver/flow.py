@@ -205,7 +205,7 @@ class Flow:
         share = np.sqrt([edge.length for edge in self.edges])
         owner = rng.choice(len(share), count, p=share / share.sum()) if self.edges else np.empty(0, int)
         n = len(owner)
-        t = rng.random(n) * (end or self.duration)
+        t = rng.random(n) * (self.duration if end is None else end)
         sample = BoundarySample(
             np.empty((n, 2)), t, np.empty((n, 2, len(TRACE))), np.empty((n, 2)), np.empty((n, 2), bool)
         )
@@ -228,7 +228,7 @@ class Flow:
         return (
             xy[keep],
             (xy + across * self.geometry.size)[keep],
-            rng.random(keep.sum()) * (end or self.duration),
+            rng.random(keep.sum()) * (self.duration if end is None else end),
         )
 
     @cached_property

@@ -58,7 +58,9 @@ def _run(spec: Spec, out: Path, host: Host, scratch: Path) -> Outcome:
         return _outcome(trained, None)
 
     host.report(Progress(control.step, 1.0, 0.0, "export"), None)
-    model = Model(spec, flow, trained.network, trained.t_reached or flow.duration)
+    model = Model(
+        spec, flow, trained.network, flow.duration if trained.t_reached is None else trained.t_reached
+    )
     model.truth = truth_of(flow, reference)
     out.mkdir(parents=True, exist_ok=True)
     if (removed := export.write_fields(model, spec.output, out / FIELDS)) is not None:

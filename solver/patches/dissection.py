@@ -89,7 +89,12 @@ class SeamCholesky:
     """Factors `diagonal` × I − Σ GᵀG, where `coupling(patch)` is G, with a block of columns for each of its seams."""
 
     def __init__(
-        self, plan: Dissection, coupling: Callable[[int], Tensor], block: int, diagonal: float
+        self,
+        plan: Dissection,
+        coupling: Callable[[int], Tensor],
+        block: int,
+        diagonal: float,
+        kept: torch.dtype,
     ) -> None:
         self._factors: list[tuple[slice, Tensor, Tensor, Tensor]] = []
         updates: list[Tensor] = []
@@ -104,25 +109,25 @@ class SeamCholesky:
                 _add_lower(matrix, part, runs, block)
             pivot = -matrix[:own, :own]
             pivot.diagonal().add_(diagonal)
-            lower = torch.linalg.cholesky(pivot)
-            below = torch.linalg.solve_triangular(
-                lower.mT, matrix[own:, :own], upper=True, left=False
-            ).contiguous()
+            identity = torch.eye(own, dtype=pivot.dtype, device=pivot.device)
+            inverse = torch.linalg.solve_triangular(torch.linalg.cholesky(pivot), identity, upper=False)
+            below = matrix[own:, :own] @ inverse.T
             updates.append(_add_lower_gram(matrix[own:, own:], below, block))
             rows = (front.border[:, None] * block + np.arange(block)).ravel()
             mine = slice(front.own.start * block, front.own.stop * block)
-            self._factors.append((mine, torch.as_tensor(rows, device=matrix.device), lower, below))
+            self._factors.append(
+                (mine, torch.as_tensor(rows, device=matrix.device), inverse.to(kept), below.to(kept))
+            )
 
     def solve(self, right: Tensor) -> Tensor:
-        x = right.reshape(-1, 1).clone()
-        flat = x[:, 0]
-        for own, border, lower, below in self._factors:
-            x[own] = torch.linalg.solve_triangular(lower, x[own], upper=False)
-            flat.index_add_(0, border, below @ flat[own])
-        for own, border, lower, below in reversed(self._factors):
-            flat[own].addmv_(below.T, flat.index_select(0, border))
-            x[own] = torch.linalg.solve_triangular(lower.mT, x[own], upper=True)
-        return x.reshape(right.shape)
+        x = right.flatten().clone()
+        halfway = []
+        for own, border, inverse, below in self._factors:
+            halfway.append(inverse.mv(x[own]))
+            x.index_add_(0, border, below.mv(halfway[-1]))
+        for own, border, inverse, below in reversed(self._factors):
+            torch.mv(inverse.T, halfway.pop().addmv_(below.T, x.index_select(0, border)), out=x[own])
+        return x.view_as(right)
 
 
 def _gram(columns: Tensor) -> Tensor:

@@ -52,9 +52,17 @@ class Grid:
         state = self.state(layers)
         return torch.stack([state.u, state.v], dim=1)
 
+    @cached_property
+    def _energy(self) -> Tensor:
+        """For each patch, the matrix whose quadratic form in ψ's output layer is the integral of the squared speed."""
+        rows = Rows((self.inside,), [{"u": 1.0}, {"v": 1.0}], self.area.sqrt()[:, None].expand(-1, 2, -1))
+        return torch.cat(
+            [part.mT @ part for _, part in rows.jacobian(0, (slice(0, self.features.count), slice(0, 0)))]
+        )
+
     def norm(self, layers: Tensor) -> float:
         """The L2 norm of the velocity."""
-        return float((self.velocity(layers).square().sum(1) * self.area).sum().sqrt())
+        return float((layers[:, :1] @ self._energy * layers[:, :1]).sum().abs().sqrt())
 
     def levelled(self, layers: Tensor) -> Tensor:
         """With a mean pressure of zero, unless a boundary fixes its level."""

@@ -108,6 +108,7 @@ class Layout:
         pieces, cell = shapely.get_parts(cut, return_index=True)
         keep = 2 * shapely.area(pieces) > SLIVER * self.extent[cell].min(1) * shapely.length(pieces)
         self._pieces, self._piece_cell = pieces, cell = pieces[keep], cell[keep]
+        shapely.prepare(pieces)
         share = shapely.area(pieces) / self.extent[cell].prod(1)
         host, shapes, tree = np.arange(len(pieces)), pieces.copy(), shapely.STRtree(pieces)
         for small in np.flatnonzero(share < SMALL):
@@ -157,6 +158,9 @@ class Layout:
         cell = self.cell_at(xy)
         piece = np.searchsorted(self._piece_cell, cell)
         unsure = np.searchsorted(self._piece_cell, cell, side="right") != piece + 1
+        # A point on an obstacle's surface may lie in a cell whose fluid is elsewhere.
+        check = self.touches[cell] & ~unsure
+        unsure[check] = ~shapely.intersects_xy(self._pieces[piece[check]], *xy[check].T)
         if unsure.any():
             piece[unsure] = shapely.STRtree(self._pieces).nearest(shapely.points(xy[unsure]))
         return self._piece_patch[piece]

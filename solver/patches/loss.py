@@ -1,6 +1,5 @@
 """The physics-informed loss of the patch network at one time, and its linearisation."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,19 +14,18 @@ from solver.patches.normal import NormalFactor
 from solver.patches.rows import Rows
 from solver.state import TRACE
 
-E = lambda k, d: float(os.environ.get(k, d))
-WAVES = E("WAVES", 4.0)
+WAVES = 4.0
 """The wavenumber of a typical error, times the size of its patch."""
-VELOCITY_WEIGHT = E("VW", 0.25)
-STRESS_WEIGHT = E("SW", 16.0)
-VORTICITY_SHARE = E("VS", 0.1)
-FLUX_BOOST = E("FB", 30.0)
-LEFTOVER = E("LO", 1e-2)
-"""The share of its gain that a linear solve may leave. More would grow as time steps extrapolate it."""
+VELOCITY_WEIGHT, STRESS_WEIGHT = 0.25, 16.0
+VORTICITY_SHARE = 0.1
+"""Keeps some weight on a jump in vorticity where the viscous stress alone would give it none."""
+FLUX_BOOST, FORCE_BOOST = 30.0, 5.0
+"""The further weight on the mean of a row over its patch or line, so that each patch keeps mass and momentum."""
+LEFTOVER = 0.02
+"""The share of its step that a linear solve may leave. Much more would grow as time steps extrapolate it."""
 MAX_ITERATIONS = 30
 DAMPINGS = (1e-13, 1e-10, 1e-7)
 """Relative to the diagonal; the first that rounding allows. It settles what is free, such as the pressure's level."""
-MB = E("MB", 5)
 
 
 @dataclass(frozen=True)
@@ -69,10 +67,8 @@ class Linearised(NamedTuple):
             guess = factor.solve(slope)
             before, gain = gain, float((slope * guess).sum())
             if not iteration:
-                enough = LEFTOVER**2 * gain
-            if not gain > 0 or (
-                gain < enough * 10 and grid.norm(guess) < max(floor, LEFTOVER * grid.norm(step))
-            ):
+                enough = 10 * LEFTOVER**2 * gain
+            if not gain > 0 or (gain < enough and grid.norm(guess) < max(floor, LEFTOVER * grid.norm(step))):
                 break
             direction = guess + gain / before * direction
             change = [rows.weigh(rows.values(direction)) for rows in self.rows]
@@ -138,7 +134,7 @@ class Loss:
 
     def _line_rows(self, stencils: Any, terms: Any, length: Any, impedance: Any, stress: Any) -> Rows:
         factor = np.where(stress, STRESS_WEIGHT / impedance[:, None], VELOCITY_WEIGHT * impedance[:, None])
-        boost = FLUX_BOOST * (~stress & (np.arange(len(terms)) == 0)) + MB * stress
+        boost = FLUX_BOOST * (~stress & (np.arange(len(terms)) == 0)) + FORCE_BOOST * stress
         weight = np.sqrt(factor[..., None] * length[:, None])
         return Rows(stencils, terms, self.grid.tensor(weight), self.grid.tensor(boost[..., None]))
 
@@ -183,7 +179,7 @@ class Loss:
         for blocks, index, row, size in self._conditions(instant.t, viscosity):
             target[blocks, index] = np.broadcast_to(row.target, size).reshape(-1, target.shape[2])
         rows = [
-            Rows((grid.inside,), terms, self._inside, self._inside[..., :1] * 0 + MB if MB else None),
+            Rows((grid.inside,), terms, self._inside, torch.full_like(self._inside[..., :1], FORCE_BOOST)),
             self._seams,
             self._edges,
         ]

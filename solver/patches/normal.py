@@ -9,6 +9,9 @@ from solver.patches.dissection import SeamCholesky
 from solver.patches.grid import Grid
 from solver.patches.rows import Rows
 
+KEPT = torch.float32
+"""The factors only precondition, so they are computed in double precision and kept in single: half the traffic."""
+
 
 class NormalFactor:
     """Only the seams join patches, and a seam has far fewer rows than a patch has unknowns.
@@ -48,15 +51,16 @@ class NormalFactor:
             self._coupling.index_copy_(0, mine, rows)
             return rows.flatten(0, 1).T
 
-        self._seams = SeamCholesky(plan, coupling, self._coupling.shape[1], 1 + 10 * damping)
+        self._seams = SeamCholesky(plan, coupling, self._coupling.shape[1], 1 + 10 * damping, KEPT)
+        self._coupling = self._coupling.to(KEPT)
 
     def solve(self, right: Tensor) -> Tensor:
         """Both sides have the shape of the output layers, (patches, 2, features)."""
-        y = self._features.unknowns(right)[:, None] @ self._inverse.mT
-        on_seams = (y[self._ends] @ self._coupling.mT).unflatten(0, (-1, 2)).sum(1)
-        back = self._seams.solve(on_seams).repeat_interleave(2, dim=0) @ self._coupling
-        x = (y.index_put_((self._ends,), back, accumulate=True) @ self._inverse)[:, 0]
-        return self._features.layers(x)
+        y = (self._inverse @ self._features.unknowns(right)[..., None])[..., 0]
+        on_seams = (self._coupling @ y.to(KEPT)[self._ends, :, None]).unflatten(0, (-1, 2)).sum(1)
+        back = self._seams.solve(on_seams).repeat_interleave(2, dim=0).mT @ self._coupling
+        y.index_put_((self._ends,), back[:, 0].to(y), accumulate=True)
+        return self._features.layers((y[:, None] @ self._inverse)[:, 0])
 
 
 def _add_grams(blocks: Tensor, patches: Tensor, jacobians: Tensor, factor: float) -> None:

@@ -1,5 +1,6 @@
 """Collocation points: inside each patch, on the seams between patches, and on the fluid's edges."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -109,7 +110,7 @@ def borders(layout: Layout, edges: list[Edge], count: int) -> tuple[Blocks, list
         blocks.append(Blocks(patch[first], xy, length * weights, normal))
     ends = np.cumsum([len(block.patch) for block in blocks])
     joined = Blocks(*(np.concatenate(parts) for parts in zip(*blocks, strict=True)))
-    return joined, [slice(*pair) for pair in zip(ends, ends[1:], strict=False)]
+    return joined, [slice(*pair) for pair in pairwise(ends)]
 
 
 def _crossings(layout: Layout, edge: Edge) -> Array:

@@ -20,6 +20,8 @@ from solver.spec import Training
 
 LESSONS = 8
 """The updates of the weighting on each layout."""
+STILL = 1e-6
+"""A velocity below this is rest, and not something to measure errors against."""
 REGION = 16.0
 """Errors are measured against the flow in at most this area, so that a wide far field does not hide them."""
 
@@ -55,7 +57,7 @@ class Session:
 
     def size(self, grid: Grid, layers: Tensor) -> float:
         """The norm of the velocity, against which errors are measured."""
-        return max(grid.norm(layers), 1e-9) * (self.region / self.flow.geometry.fluid.area) ** 0.5
+        return max(grid.norm(layers), STILL) * (self.region / self.flow.geometry.fluid.area) ** 0.5
 
     def emphasis(self, grid: Grid, t: float) -> Tensor | float:
         """The weighting's factor on the momentum residual at each point."""
@@ -89,7 +91,7 @@ class Session:
                 path.unlink()
 
     def go_on(self, next_step_seconds: float = 0.0) -> None:
-        """Raises Halt, unless the run is to go on. It always gets one step, so that it has a model."""
+        """Raises Halt, unless the run is to go on. The budget allows one step, so that there is a model."""
         stop = self.control.stop(next_step_seconds)
         if stop and (self.control.step or stop != "time"):
             raise Halt(stop)

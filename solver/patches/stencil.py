@@ -60,6 +60,7 @@ class Stencil:
 
         self.patch, self._row = tensor(blocks.patch), tensor(row)
         self._order = tensor(np.concatenate([singles, *groups]))
+        self._position = self._order.argsort()
         self._sizes = [len(singles), *map(len, groups)]
         self._table = features.mix.new_empty(len(examples), len(CHANNELS), local.shape[1], features.count)
         for start in range(0, len(examples), CHUNK):
@@ -70,19 +71,15 @@ class Stencil:
         """(blocks, 8, points, features)"""
         return self._table[self._row[blocks]]
 
-    def _products(self, rows: Tensor, tables: Tensor) -> Tensor:
-        singles, *groups = rows.split(self._sizes)
-        shared = tables[len(singles) :]
-        return torch.cat([singles @ tables[: len(singles)], *map(torch.matmul, groups, shared)])
-
     def __call__(self, layers: Tensor) -> Tensor:
         """Jets (blocks, 2, 8, points) from output layers (patches, 2, features)."""
-        sorted_jets = self._products(layers[self.patch[self._order]], self._table.flatten(1, 2).mT)
-        jets = torch.empty_like(sorted_jets).index_copy_(0, self._order, sorted_jets)
-        return jets.unflatten(2, self._table.shape[1:3])
+        singles, *groups = layers[self.patch[self._order]].split(self._sizes)
+        own, shared = self._table.flatten(1, 2).tensor_split([len(singles)])
+        jets = torch.cat([(own @ singles.mT).mT, *map(torch.matmul, groups, shared.mT)])
+        return jets.index_select(0, self._position).unflatten(2, self._table.shape[1:3])
 
     def add_transposed(self, jets: Tensor, into: Tensor) -> None:
-        sorted_layers = self._products(
-            jets.flatten(2).index_select(0, self._order), self._table.flatten(1, 2)
-        )
-        into.index_put_((self.patch[self._order],), sorted_layers, accumulate=True)
+        singles, *groups = jets.flatten(2).index_select(0, self._order).split(self._sizes)
+        own, shared = self._table.flatten(1, 2).tensor_split([len(singles)])
+        layers = torch.cat([singles @ own, *map(torch.matmul, groups, shared)])
+        into.index_put_((self.patch[self._order],), layers, accumulate=True)

@@ -1,6 +1,7 @@
 """One time step of the patch network: a backward difference in time, and one Gauss–Newton step."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -57,16 +58,15 @@ class Stepper:
             self._factor = self._loss.factor(at, self.session.go_on)
         correction, at, iterations = at.descend(self._factor, grid, 1e-4 * tolerance)
         self._wasted += max(iterations - 2, 0)
-        self.its = iterations
         drift = grid.norm(correction) if len(times) > 1 else 0.0
         return Step(grid.levelled(guess + correction), self._loss, at, drift)
 
-    def project(self) -> Step:
-        """The nearest field to the user's start that has no divergence and passes the right flow through each edge."""
+    def project(self, t: float, velocity: Callable[[Array], Array], impulsive: bool) -> Step:
+        """The nearest field to `velocity` that has no divergence and passes the right flow through each edge."""
         grid = self.grid
-        given = grid.tensor(grid.flow.initial(grid.xy)).unflatten(0, grid.area.shape).mT
-        instant = Instant(grid.flow.viscosity, 0.0, SUDDEN, -SUDDEN * given)
-        loss = Loss(grid, instant, sliding=grid.flow.starts_impulsively)
+        given = grid.tensor(velocity(grid.xy)).unflatten(0, grid.area.shape).mT
+        instant = Instant(grid.flow.viscosity, t, SUDDEN, -SUDDEN * given)
+        loss = Loss(grid, instant, sliding=impulsive)
         at = loss.linearise(grid.zeros(), instant)
         layers, at, _ = at.descend(loss.factor(at, self.session.go_on), grid)
         layers[:, 1] = 0

@@ -7,10 +7,10 @@ import numpy as np
 
 from solver.control import Stop, Trained
 from solver.patches.march import March, Pass
-from solver.patches.network import PatchNetwork
+from solver.patches.network import PatchNetwork, Window
 from solver.patches.session import Session
 
-FIRST_TOLERANCE = 1e-2
+FIRST_TOLERANCE = 2e-2
 LEAST_GAIN, MOST_GAIN = 3.0, 100.0
 """By how much a pass may tighten the tolerance."""
 COST_EXPONENT = 0.55
@@ -26,9 +26,10 @@ class Unsteady:
         self.run = Pass(first, first)
         self.finished: Pass | None = None
         self.difference: float | None = None
-        """Between the velocities of the last two finished passes, relative."""
+        """The error of the finished pass, from how far it lies from the one before."""
         self.began = 0.0
-        self._history = None
+        self._history: Window | None = None
+        self._march: March | None = None
         if restored := session.restore():
             saved, self._history = restored
             self.run, self.finished = Pass(**saved["run"]), saved["finished"] and Pass(**saved["finished"])
@@ -37,20 +38,23 @@ class Unsteady:
     def train(self) -> Stop:
         session, control = self.session, self.session.control
         while True:
-            march = March(session, self.run, self._history)
+            march = self._march = March(
+                session, self.run, self._history, (0.25, 0.98) if self.finished else (0.0, 0.25)
+            )
             while self.run.t < self.flow.duration:
                 finished = self.finished and asdict(self.finished)
                 state = {"difference": self.difference, "began": self.began}
                 session.mark({"run": asdict(self.run), "finished": finished, **state}, march.history)
-                march.advance((0.25, 0.98) if self.finished else (0.0, 0.25))
+                march.advance()
             earlier, self.finished = self.finished, self.run
             if earlier:
-                self.difference = self._difference(earlier, self.finished)
+                difference = self._difference(earlier, self.finished)
                 if self._local(earlier) < self._local(
                     self.finished
                 ):  # It ran short of time and had to loosen.
-                    self.finished = earlier
+                    self.finished, self.difference = earlier, min(difference, self.difference or math.inf)
                     return "time"
+                self.difference = difference * max(self._local(self.finished) / self._local(earlier), 0.1)
             if self._estimate() <= session.tolerance:
                 return "converged"
             tolerance = self._next_tolerance(control.seconds - self.began)
@@ -68,7 +72,7 @@ class Unsteady:
             within = (PATIENCE / last.work) ** (1 / COST_EXPONENT)
             if within < LEAST_GAIN and self.difference is not None:
                 return "stalled"
-            gain = min(gain, max(within, 5.0))
+            gain = min(gain, max(within, 4.0))
         gain = min(gain, max(0.6 * session.control.seconds_left / seconds, 0) ** (1 / COST_EXPONENT))
         if gain < LEAST_GAIN:
             return "time"
@@ -86,16 +90,24 @@ class Unsteady:
 
     def _local(self, run: Pass) -> float:
         """The RMS of the errors that the steps themselves saw."""
-        return math.sqrt(run.error / max(run.size, 1e-18))
+        return max(math.sqrt(run.error / max(run.size, 1e-300)), 1e-15)
 
     def _estimate(self) -> float:
         run = self.finished or self.run
-        return self._local(run) if self.difference is None else max(self._local(run), 0.3 * self.difference)
+        if self.difference is None:  # Nothing has checked this pass, and errors add up along a long one.
+            return self._local(run) * math.sqrt(max(run.t / 4, 1))
+        return max(self._local(run), self.difference)
 
     def result(self, stop: Stop) -> Trained:
         run = self.finished or self.run
         if not run.ends:
-            return Trained(None, stop)
+            start = self._march and self._march.history
+            return Trained(
+                start and self.session.network([0.0], lambda _: start),
+                stop,
+                t_reached=0.0,
+                error_estimate=1.0,
+            )
         trained = Trained(self._network(run), stop, error_estimate=self._estimate())
         trained.t_reached = run.t if run.t < self.flow.duration else None
         trained.metrics["patches"] = {
