@@ -1,12 +1,13 @@
 """Finished jobs' models, run on the API's own CPU one at a time, so that nobody waits for a worker."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from api.deps import result_file
 from api.problems import Problem
@@ -20,10 +21,24 @@ if TYPE_CHECKING:
 ADMITTED = 12
 """How many requests may run or wait. Each holds one of the threads that all routes share."""
 KEPT = 4
+TURN_SECONDS = 120
+ELSEWHERE = "download the model and run it yourself"
 
 _admitted = threading.Semaphore(ADMITTED)
 _running = threading.Lock()
 _kept: OrderedDict[str, "Model"] = OrderedDict()
+
+
+class _Timed:
+    """A model that stops evaluating when its turn is over. Callers ask for a block at a time."""
+
+    def __init__(self, model: "Model") -> None:
+        self._model, self._deadline = model, time.monotonic() + TURN_SECONDS
+
+    def __getattr__(self, name: str) -> Any:
+        if time.monotonic() > self._deadline:
+            raise Problem(422, f"this takes over {TURN_SECONDS} s; ask for fewer points, or {ELSEWHERE}")
+        return getattr(self._model, name)
 
 
 @contextmanager
@@ -31,9 +46,7 @@ def model_of(store: Store, job: Job) -> Iterator["Model"]:
     """Wait for a turn, and give the job's model for the length of the block."""
     stored = result_file(store, job, MODEL)
     if not _admitted.acquire(blocking=False):
-        raise Problem(
-            429, "too many evaluations are waiting; try again, or download the model and run it yourself"
-        )
+        raise Problem(429, f"too many evaluations are waiting; try again, or {ELSEWHERE}")
     try:
         with _running:
             if stored.id not in _kept:
@@ -44,6 +57,6 @@ def model_of(store: Store, job: Job) -> Iterator["Model"]:
             _kept.move_to_end(stored.id)
             if len(_kept) > KEPT:
                 _kept.popitem(last=False)
-            yield _kept[stored.id]
+            yield cast("Model", _Timed(_kept[stored.id]))
     finally:
         _admitted.release()

@@ -98,10 +98,13 @@ def evaluate(result: Path, points: Path, t: float | None) -> None:
 
     model = attn_pinn.Model.load(result)
     axes = "xyt" if t is None and "t" in model.spec()["problem"]["domain"] else "xy"
-    columns = dict(zip(axes, read_points(points, axes).T.tolist(), strict=True))
-    flow = model.evaluate(columns["x"], columns["y"], columns.get("t", t))
-    columns |= {name: values.tolist() for name, values in flow.items()}
-    report.print_csv([list(columns), *zip(*columns.values(), strict=True)])
+    columns = dict(zip(axes, read_points(points, axes).T, strict=True))
+    columns |= model.evaluate(columns["x"], columns["y"], columns.get("t", t))
+    with engine():
+        from solver.export.formats.csv import lines
+
+    click.echo(",".join(columns))
+    click.echo(lines(list(columns.values())), nl=False)
 
 
 COMMANDS = (solve, validate, cases, inspect_data, export, evaluate)

@@ -1,11 +1,14 @@
 """The routes that read a finished job: fields, plots and evaluate."""
 
 import io
+from threading import Semaphore
 
 import numpy as np
 import pytest
 import xarray as xr
 from PIL import Image
+
+from solver.host import RESULT_FILES
 
 SPEC = {
     "problem": {"case": "taylor_green", "duration": 0.5},
@@ -114,3 +117,16 @@ def test_evaluate_refuses(server, job, body, words):
     response = server.client.post(f"{job}/evaluate", content=body)
     assert response.status_code == 422
     assert words in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "status"), [("TURN_SECONDS", -1, 422), ("_admitted", Semaphore(0), 429)]
+)
+def test_the_apis_own_cpu_is_rationed(client, finish_job, get, tmp_path, monkeypatch, limit, value, status):
+    for name in RESULT_FILES:
+        (tmp_path / name).write_bytes(get(f"/files/{name}").content)
+    finish_job(job_id := client.post("/v1/jobs", json=SPEC).json()["id"], tmp_path)
+    monkeypatch.setattr(f"api.models.{limit}", value)
+    response = client.post(f"/v1/jobs/{job_id}/evaluate", json={"x": 1, "y": 1, "t": 0})
+    assert response.status_code == status
+    assert "download the model" in response.json()["detail"]

@@ -1,9 +1,10 @@
 """Comma-separated text: a header, then a row for each grid point and time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import orjson
+from numpy.typing import ArrayLike
 
 from solver.export.blocks import points, spans
 from solver.export.fields import Fields
@@ -18,7 +19,10 @@ def encode(fields: Fields) -> Iterator[bytes]:
         time = [] if fields.t is None else [fields.t[step]]
         for rows in spans(len(fields.y), PIECE_VALUES // (len(fields.x) * len(header))):
             values = [fields.read(name, step, rows).ravel() for name in fields.names]
-            table = np.column_stack(np.broadcast_arrays(*time, *points(fields.x, fields.y[rows]), *values))
-            # orjson prints the shortest text that reads back exactly, many times faster than a CSV writer.
-            text = orjson.dumps(table, option=orjson.OPT_SERIALIZE_NUMPY)
-            yield text[2:-2].replace(b"],[", b"\n").replace(b"null", b"NaN") + b"\n"
+            yield lines([*time, *points(fields.x, fields.y[rows]), *values])
+
+
+def lines(columns: Sequence[ArrayLike]) -> bytes:
+    """orjson prints the shortest text that reads back exactly, many times faster than a CSV writer."""
+    text = orjson.dumps(np.column_stack(np.broadcast_arrays(*columns)), option=orjson.OPT_SERIALIZE_NUMPY)
+    return text[2:-2].replace(b"],[", b"\n").replace(b"null", b"NaN") + b"\n"
