@@ -46,7 +46,7 @@ def work(device: str | None = None) -> None:
     from worker import consumer, poller
     from worker.runner import Runner
 
-    with _opened(**({"device": device} if device else {})) as store:
+    with _opened(device=device) as store:
         logs.configure(store.settings)
         runner = Runner(store)
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -82,9 +82,9 @@ def revoke_key(name: str) -> None:
 
 
 @contextmanager
-def _opened(upgrade: bool = False, **overrides: str) -> Iterator[Store]:
+def _opened(upgrade: bool = False, device: str | None = None) -> Iterator[Store]:
     try:
-        store = Store(Settings.model_validate(overrides))
+        store = Store(Settings.model_validate({"device": device} if device else {}))
     except ValidationError as error:
         causes = (f"ATTN_PINN_{str(item['loc'][0]).upper()}: {item['msg']}" for item in error.errors())
         raise InputError("; ".join(causes)) from None

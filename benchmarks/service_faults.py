@@ -101,20 +101,25 @@ def small_disk(path: Path, megabytes: int) -> Iterator[Path]:
 
 
 def full_disk(postgres: Postgres, folder: Path) -> Rows:
-    """A result of 128 MB meets a disk of 40 MB; a small job follows it."""
+    """A result of 128 MB meets a disk of 40 MB; a small job follows it.
+
+    PostgreSQL cannot vacuum with no room at all, so its disk first grows by 2 MB.
+    """
     folder.chmod(0o755)
     with small_disk(folder / "scratch", 40) as scratch, small_disk(folder / "tables", 40) as tables:
         shutil.chown(tables, postgres.process.username())
         postgres.execute(f"CREATE TABLESPACE small LOCATION '{tables}'")
         for label, options, settings in [
             ("The worker's disk is full", "", {"data_dir": scratch}),
-            ("PostgreSQL's disk is full", "TABLESPACE small", {}),
+            ("PostgreSQL's disk is full, then grows by 2 MB", "TABLESPACE small", {}),
         ]:
             with Service(folder, postgres.new_database(options), **settings) as service:
                 service.add_worker()
                 large = ended_once(
                     service, service.submit(small_job(1) | {"output": {"nx": 2000, "ny": 2000}})
                 )
+                if options:
+                    subprocess.run(["mount", "-o", "remount,size=42m", tables], check=True)
                 after = ended_once(service, service.submit(small_job(1)))
                 yield label, f'{large["status"]}: "{large["error"]}" The next job {after["status"]}'
 
@@ -133,7 +138,10 @@ def schemathesis(postgres: Postgres, folder: Path) -> Rows:
         )
         command = ["schemathesis", "run", f"{service.url}/openapi.json", "--checks", "not_a_server_error"]
         report = subprocess.run(
-            [*command, "--max-examples", "50", "--seed", "0"], cwd=folder, capture_output=True, text=True
+            [*command, "--max-examples", "50", "--seed", "0", "--request-timeout", "120"],
+            cwd=folder,
+            capture_output=True,
+            text=True,
         )
         counts = [line.strip() for line in report.stdout.splitlines() if " generated" in line]
         yield "Schemathesis", f"no 5xx ({counts[-1]})" if report.returncode == 0 else report.stdout

@@ -4,7 +4,7 @@ import sqlite3
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, func, make_url, select
@@ -74,10 +74,10 @@ class Store:
             return connection.execute(select(Now())).scalar_one()
 
     def shrink(self) -> None:
-        """Give the space of deleted rows back to the disk. PostgreSQL's autovacuum does that by itself."""
-        if self.is_sqlite:
-            with self.read() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Free the space of deleted files now, rather than at the next checkpoint or autovacuum."""
+        statement = "PRAGMA wal_checkpoint(TRUNCATE)" if self.is_sqlite else "VACUUM (SKIP_LOCKED) chunks"
+        with suppress(*OUTAGES), self.read() as connection:
+            connection.exec_driver_sql(statement)
 
     def close(self) -> None:
         self.engine.dispose()

@@ -50,9 +50,12 @@ def main() -> None:
     threading.Thread(target=_listen, args=(store, send, hosts), daemon=True).start()
 
     import torch  # The parent's death is noticed from here on, however long this takes.
+
     from solver.run import warm_up
 
     warm_up()
+    if store.settings.broker_url:  # A lab's worker starts long before its jobs; a laptop's is waited for.
+        _load_compiled_kernels()
     most_threads = torch.get_num_threads()
     send({"ready": {"cuda": torch.cuda.is_available()}})
     while True:
@@ -61,6 +64,19 @@ def main() -> None:
         machine.reset_peak_memory()
         tempfile.tempdir = str(host.folder)  # So that temporary files go with the attempt, however it ends.
         send({"outcome": asdict(_solve(store, host)), "reusable": machine.is_lean()})
+
+
+def _load_compiled_kernels() -> None:
+    """If kernels have been compiled here before, load them now: that takes seconds even from the cache."""
+    from solver.run import run
+    from solver.spec import parse_spec
+
+    if Path(os.environ["TORCHINDUCTOR_CACHE_DIR"], "fxgraph").exists():
+        training = {"optimizer": "adam", "layers": 2, "width": 16, "steps": 1, "compile": True}
+        for case in ("kovasznay", "taylor_green"):
+            spec = {"problem": {"case": case}, "training": training, "output": {"nx": 4, "ny": 4}}
+            with tempfile.TemporaryDirectory() as out:
+                run(parse_spec(spec), Path(out))
 
 
 def _listen(store: Store, send: Callable[[Message], None], hosts: SimpleQueue[StoreHost]) -> None:
@@ -77,8 +93,8 @@ def _listen(store: Store, send: Callable[[Message], None], hosts: SimpleQueue[St
 
 def _solve(store: Store, host: StoreHost) -> Outcome:
     import torch
-    from solver.run import run
 
+    from solver.run import run
     from solver.spec import parse_spec
 
     try:

@@ -24,7 +24,6 @@ class Child:
             stdout=subprocess.PIPE,
             env=_environment(settings),
             text=True,
-            start_new_session=True,
         )
         self._messages: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
         self.has_cuda: bool | None = None

@@ -77,6 +77,10 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["file"], ["files.id"], name="fk_chunks_file", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("file", "number", name="pk_chunks"),
     )
+    if (
+        op.get_context().dialect.name == "postgresql"
+    ):  # Compressing floats takes time and saves next to nothing.
+        op.execute("ALTER TABLE chunks ALTER data SET STORAGE EXTERNAL")
     op.create_table(
         "jobs",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
