@@ -1,12 +1,18 @@
 """What a user says about a file that the file does not say itself."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, model_serializer, model_validator
 
-from solver.schema import Name, Number, Point, Positive, Strict
+from solver.schema import Name, Number, Point, Positive, Strict, one_of
 
-ColumnKey = Annotated[StrictInt, Field(ge=1)] | Name
+if TYPE_CHECKING:
+    ColumnKey = int | str
+else:
+    ColumnKey = one_of(
+        {"number": Annotated[StrictInt, Field(ge=1)], "name": Name},
+        lambda value: "name" if isinstance(value, str) else "number",
+    )
 Direction = Literal["up", "down"]
 
 

@@ -48,12 +48,16 @@ def read_files(files: Sequence[tuple[str, Path]], mapping: Mapping) -> Dataset:
 
 
 def _read_file(name: str, path: Path, mapping: Mapping) -> tuple[str, list[Piece]]:
-    kind = "data"
+    kind, pieces, rows = "data", list[Piece](), 0
     try:
         check_bytes(path.stat().st_size)
         reader = format_of(path)
         kind = reader.name
-        pieces = [prepare(table, mapping) for table in reader.read(path, mapping)]
+        for table in reader.read(path, mapping):
+            pieces.append(prepare(table, mapping))
+            check_rows(rows := rows + pieces[-1].arrays["u"].size)
+            if len(pieces) > MAX_FILES:
+                raise InputError(f"a file has at most {MAX_FILES:,} zones")
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
     except Exception as error:  # The libraries raise errors of every class at a damaged file.

@@ -35,7 +35,7 @@ class Column:
             unit = match[3] if match[2] is None else match[2]
             if not unit.isdigit() or match[2] is not None:
                 return cls(match[1], values, unit.strip())
-        for gap in _BEFORE_UNIT.finditer(label, 1):
+        for gap in _BEFORE_UNIT.finditer(label, max(1, len(label) - 24)):
             if is_unit(label[gap.end() :]):
                 return cls(label[: gap.start()], values, label[gap.end() :])
         return cls(label, values)

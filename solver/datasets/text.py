@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from solver.datasets.dataset import MAX_ROWS
 from solver.datasets.mapping import Mapping
-from solver.datasets.table import check_rows
+from solver.datasets.table import check_bytes, check_rows
 from solver.host import InputError
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 HEAD_LINES = 300
-CHUNK_ROWS = 1 << 15
+CHUNK_ROWS, CHUNK_CELLS = 1 << 15, 1 << 24
 MAX_LINE = 1 << 22
 MAX_COLUMNS = 50_000
 
@@ -84,14 +84,15 @@ class Text:
                 lines.pop()
         sample = [line[:2000] for line in lines if line.strip()][-30:]
         separator = max(SEPARATORS, key=lambda mark: sum(_score(split(line, mark)) for line in sample))
-        rows = {n: cells for n, line in enumerate(lines) if is_data(cells := split(line, separator))}
+        cells_by_line = [split(line, separator) for line in lines]
+        if not lines or max(map(len, cells_by_line)) > MAX_COLUMNS:
+            raise InputError(f"a table has at most {MAX_COLUMNS:,} columns")
+        rows = {n: cells for n, cells in enumerate(cells_by_line) if is_data(cells)}
         if not rows:
             raise InputError("no rows of numbers were found; a table needs a column each for x, y, u and v")
         usual = Counter(map(count_numbers, reversed(rows.values()))).most_common(1)[0][0]
         start = next(n for n, cells in rows.items() if count_numbers(cells) >= usual)
         width = max(len(cells) for n, cells in rows.items() if n >= start)
-        if width > MAX_COLUMNS:
-            raise InputError(f"a table has at most {MAX_COLUMNS:,} columns")
         return cls(path, lines, separator, start, width)
 
     def columns(self, mapping: Mapping, start: int, width: int) -> list[NDArray[Any]]:
@@ -114,9 +115,10 @@ class Text:
                     skipinitialspace=True,
                     comment="#" if self.separator == " " else None,
                     low_memory=False,
-                    chunksize=CHUNK_ROWS,
+                    chunksize=min(CHUNK_ROWS, CHUNK_CELLS // width),
                 ):
                     check_rows(rows := rows + len(chunk))
+                    check_bytes(8 * rows * width)
                     parts.append(_columns(chunk, width, decimal, thousands))
             except pd.errors.ParserError as error:
                 cause = str(error).rpartition(": ")[2].strip()

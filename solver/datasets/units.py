@@ -1,6 +1,7 @@
 """The units that flow data comes in."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 PIXEL, FRAME = "px", "frame"
@@ -49,9 +50,10 @@ class Unit(NamedTuple):
     frames: bool = False
 
 
+@lru_cache(maxsize=1024)
 def spelling(text: str) -> str:
     """One spelling for `m/s`, `m s^-1`, `M/SEC` and `metres per second`."""
-    text = text.strip().lower()
+    text = text[:200].strip().lower()
     for pattern, replacement in _SPELLINGS.items():
         text = re.sub(pattern, replacement, text)
     return text

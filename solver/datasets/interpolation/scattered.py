@@ -6,9 +6,10 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.spatial import Delaunay, KDTree
+from scipy.spatial import Delaunay, KDTree, QhullError
 
 from solver.datasets.interpolation.grid import MARGIN
+from solver.host import InputError
 from solver.state import Array
 
 RIDGE = np.array([0, 1e-12, 1e-7, 1e-6])
@@ -80,7 +81,12 @@ class ScatteredSpace:
 
     @cached_property
     def _mesh(self) -> Delaunay:
-        return Delaunay(self._nodes)
+        try:
+            return Delaunay(self._nodes)
+        except QhullError as error:
+            raise InputError(
+                "the dataset's points trace a path, so it can serve only as observations"
+            ) from error
 
     @cached_property
     def _radius(self) -> Array:
