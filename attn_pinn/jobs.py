@@ -147,7 +147,8 @@ class Job(_Resource, Solution):
 
     def _show(self, bar: "ProgressBar") -> None:
         progress = self.document["progress"]
-        stage = progress.get("stage") if self.status == "running" else self.document.get("waiting_for")
+        awaited = self.document["waiting_for"]
+        stage = f"waiting for {awaited}" if awaited else self.status == "running" and progress["stage"]
         bar.show(stage or self.status, progress["fraction"], progress["step"], progress["seconds_left"])
 
 
