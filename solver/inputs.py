@@ -12,6 +12,7 @@ from solver.flow import Flow, Observations
 from solver.host import Host, InputError, Progress
 from solver.model import Model
 from solver.spec import Problem
+from solver.spec.boundaries import Open
 from solver.spec.sources import FromClassical, FromDataset, FromJob, Source, Values
 from solver.state import Array
 
@@ -70,5 +71,17 @@ class Inputs:
             )
         if not problem.domain.t and times > 1:
             raise InputError(f"the flow is steady, but the observations have {times} times; give domain.t")
+        ranges = data.summary["ranges"]
+        shares = [
+            (min(ranges[axis][1], high) - max(ranges[axis][0], low)) / (high - low)
+            for axis, (low, high) in (("x", problem.domain.x), ("y", problem.domain.y))
+        ]
+        if min(shares) < 0 or (
+            max(shares) < 0.02 and any(isinstance(c, Open) for _, c in problem.conditions())
+        ):
+            raise InputError(
+                f"the observations span x = {ranges['x']} and y = {ranges['y']}, which is hardly any of the domain; "
+                "give both in the same units (a dataset whose file states its units is in metres)"
+            )
         t = np.zeros(len(data)) if data.t is None else data.t
         return Observations(np.column_stack([data.x, data.y]), t, np.column_stack([data.u, data.v]))

@@ -68,7 +68,7 @@ class CylinderWake(Case):
     """A window on the open cylinder's wake. Its start, edge velocities and reference are a classical solution."""
 
     case: Literal["cylinder_wake"] = "cylinder_wake"
-    reynolds: Annotated[Positive, Field(ge=50, le=10_000)] = 100
+    reynolds: Annotated[Positive, Field(ge=50, le=5000)] = 100
 
     def long_form(self) -> dict[str, Any]:
         wake = {"classical": {"reynolds": self.reynolds}}

@@ -12,13 +12,13 @@ QUIET = 1e-3
 
 
 def last_cycles(t: Array, drag: Array, lift: Array) -> dict[str, float | None]:
-    """Over the last whole cycles of the lift, all None if it has none. `t` is evenly spaced, in L/U."""
+    """Over the last whole cycles of the lift, all None if it has fewer than two. `t` is evenly spaced, in L/U."""
     late = slice(len(t) * 2 // 3, None)
     swing = (lift - (lift[late].max() + lift[late].min()) / 2) / max(np.ptp(lift[late]) / 2, 1e-300)
     # A cycle must go well below the middle and then well above it, so that a ripple is not taken for one.
     [clear] = np.nonzero(np.abs(swing) > 0.2)
     rises = clear[1:][np.diff(np.sign(swing[clear])) > 0][-CYCLES - 1 :]
-    if len(rises) < 2 or np.ptp(lift[late]) < QUIET * np.hypot(drag, lift)[late].max():
+    if len(rises) < 3 or np.ptp(lift[late]) < QUIET * np.hypot(drag, lift)[late].max():
         return {**dict.fromkeys(KEYS), "cycles": 0}
     crossings = [np.interp(0.2, swing[k - 1 : k + 1], t[k - 1 : k + 1]) for k in rises]
     inside = np.linspace(crossings[0], crossings[-1], 4 * int(rises[-1] - rises[0]), endpoint=False)

@@ -66,4 +66,4 @@ def _lost_share(model: Model, t: Array) -> float:
             state = model.state(xy, t)
             out = state.u * normal[:, 0] + state.v * normal[:, 1]
             net, gross = net + out @ weight, gross + np.abs(out) @ weight
-    return rms(net) / max(rms(gross) / 2, 1.0 if flow.is_closed else 1e-6)
+    return rms(net) / max(rms(gross - net) / 2, 1.0 if flow.is_closed else 1e-6)

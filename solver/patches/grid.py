@@ -11,11 +11,11 @@ from solver import weighting
 from solver.flow import Flow
 from solver.patches import points
 from solver.patches.dissection import Dissection
-from solver.patches.features import Features
+from solver.patches.features import VALUE, Features, X, Y
 from solver.patches.layout import Indices, Layout
 from solver.patches.points import Blocks
 from solver.patches.rows import Rows
-from solver.patches.stencil import Stencil, state_of
+from solver.patches.stencil import CHUNK, Stencil, state_of
 from solver.state import Array, State
 
 
@@ -53,16 +53,26 @@ class Grid:
         return torch.stack([state.u, state.v], dim=1)
 
     @cached_property
-    def _energy(self) -> Tensor:
-        """For each patch, the matrix whose quadratic form in ψ's output layer is the integral of the squared speed."""
-        rows = Rows((self.inside,), [{"u": 1.0}, {"v": 1.0}], self.area.sqrt()[:, None].expand(-1, 2, -1))
-        return torch.cat(
-            [part.mT @ part for _, part in rows.jacobian(0, (slice(0, self.features.count), slice(0, 0)))]
-        )
+    def _grams(self) -> Tensor:
+        """(2, patches, features, features): the quadratic forms for the integrals of |u|² and of p² over a patch."""
+        parts = []
+        for start in range(0, len(self.layout), CHUNK):
+            some = slice(start, start + CHUNK)
+            table = self.inside.table(some)[:, [VALUE, X, Y]] * self.area[some, None, :, None].sqrt()
+            value, x, y = (table.mT @ table).unbind(1)
+            parts.append(torch.stack([x + y, value]))
+        return torch.cat(parts, dim=1)
 
     def norm(self, layers: Tensor) -> float:
         """The L2 norm of the velocity."""
-        return float((layers[:, :1] @ self._energy * layers[:, :1]).sum().abs().sqrt())
+        return float((layers[:, :1] @ self._grams[0] * layers[:, :1]).sum().abs().sqrt())
+
+    def largest(self, layers: Array) -> float:
+        """The largest RMS of velocity or pressure in any patch, for output layers at several times."""
+        stacked = self.tensor(layers).permute(2, 1, 0, 3)
+        return float(
+            ((stacked @ self._grams * stacked).sum(3) / self.area.sum(1, keepdim=True)).max().abs().sqrt()
+        )
 
     def levelled(self, layers: Tensor) -> Tensor:
         """With a mean pressure of zero, unless a boundary fixes its level."""

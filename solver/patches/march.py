@@ -80,6 +80,7 @@ class March:
         return self.run.allowed * math.sqrt(self.session.region) / 4
 
     def _start(self, layout: Layout, t: float, velocity: Callable[[Array], Array], impulsive: bool) -> Window:
+        self.run.dt = max(self._shortest, 0.1 * self._settling * math.sqrt(self.run.allowed))
         before = math.inf
         while True:
             step = Stepper(self.session, self.session.grid(layout), t).project(t, velocity, impulsive)
@@ -89,7 +90,6 @@ class March:
             if finer is layout or np.linalg.norm(errors) > 0.8 * before:
                 break
             layout, before = finer, float(np.linalg.norm(errors))
-        self.run.dt = max(self._shortest, 0.1 * self._settling * math.sqrt(self.run.allowed))
         self.run.jolt = t if impulsive else None
         return Window(layout, np.array([t]), step.layers[None].cpu().numpy())
 
@@ -178,7 +178,9 @@ class March:
     def _store(self, layout: Layout, times: list[float], layers: list[Tensor], known: int) -> None:
         first = known - 1 if len(times) - known >= HISTORY else 0
         window = Window(layout, np.array(times[first:]), torch.stack(layers[first:]).cpu().numpy())
-        self.run.files.append(self.session.store(window.thinned(0.1 * self.run.allowed)))
+        self.run.files.append(
+            self.session.store(window.thinned(0.05 * self.run.allowed, self.session.grid(layout).largest))
+        )
         self.run.ends.append(times[-1])
         self.run.patches = max(self.run.patches, len(layout))
 

@@ -78,18 +78,17 @@ class Window:
             start += len(mine)
         return State(*result.take(np.argsort(order), axis=-1))
 
-    def thinned(self, tolerance: float) -> Self:
-        """Without the times that interpolation gives back to within `tolerance`."""
+    def thinned(self, tolerance: float, size: Callable[[Array], float]) -> Self:
+        """Without the times that interpolation gives back to within `tolerance`, as `size` measures it."""
         flat = self.layers.reshape(len(self.times), -1)
-        size = np.stack([self.layout.size, np.ones(len(self.layout))], axis=1)[..., None]
         layers = self.layers.astype(np.float32) if tolerance > 1e-6 else self.layers
-        for count in range(NODES + 1, len(self.times) * 2 // 3, 2):
+        for count in range(NODES + 1, len(self.times) * 2 // 3, 3):
             # The ends of a window have neighbours on one side only, so they keep more.
             share = np.linspace(-1, 1, count)
             share = (share + np.sin(share * np.pi / 2) + 2) / 4
             keep = np.unique(np.round(share * (len(self.times) - 1)).astype(int))
             missed = interpolation(self.times[keep], self.times)[0] @ flat[keep] - flat
-            if np.abs(missed.reshape(self.layers.shape) / size).max() < tolerance:
+            if size(missed.reshape(self.layers.shape)) < tolerance:
                 return type(self)(self.layout, self.times[keep], layers[keep])
         return type(self)(self.layout, self.times, layers)
 

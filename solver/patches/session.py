@@ -14,9 +14,11 @@ from solver.flow import Flow
 from solver.patches.features import Features
 from solver.patches.grid import Grid
 from solver.patches.layout import Layout
-from solver.patches.loss import Linearised, Loss
+from solver.patches.linearised import Linearised
+from solver.patches.loss import Loss
 from solver.patches.network import PatchNetwork, Window
 from solver.spec import Training
+from solver.state import Array
 
 LESSONS = 8
 """The updates of the weighting on each layout."""
@@ -59,11 +61,16 @@ class Session:
         """The norm of the velocity, against which errors are measured."""
         return max(grid.norm(layers), STILL) * (self.region / self.flow.geometry.fluid.area) ** 0.5
 
-    def emphasis(self, grid: Grid, t: float) -> Tensor | float:
-        """The weighting's factor on the momentum residual at each point."""
+    def emphasis(self, grid: Grid, t: float) -> Array | None:
+        """The weight of each point: the inverse of the residual that the weighting expects there.
+
+        Gauss–Newton leaves only what the patches cannot hold, as at a singular corner. More weight there would
+        spread that error over the flow, so it gets less, as a noisy measurement would, and finer patches instead.
+        """
         if not self.weighting.pointwise:
-            return 1.0
-        return self.weighting(grid.places(t)).view_as(grid.area).to(grid.area)
+            return None
+        weights = 1 / self.weighting(grid.places(t)).view(grid.area.shape).numpy()
+        return weights / weights.mean()
 
     def learn(self, loss: Loss, at: Linearised, t: float) -> None:
         if self.weighting.pointwise:

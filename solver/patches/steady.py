@@ -9,7 +9,8 @@ from torch import Tensor
 
 from solver.control import Stop, Trained
 from solver.patches.layout import MAX_LEVEL, Layout
-from solver.patches.loss import Instant, Linearised, Loss
+from solver.patches.linearised import Linearised
+from solver.patches.loss import Instant, Loss
 from solver.patches.network import Window
 from solver.patches.session import Session
 

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from solver.patches.grid import Grid
-from solver.patches.loss import Instant, Linearised, Loss
+from solver.patches.linearised import Linearised
+from solver.patches.loss import Instant, Loss
 from solver.patches.network import lagrange
 from solver.patches.normal import NormalFactor
 from solver.patches.session import Session
@@ -68,6 +69,6 @@ class Stepper:
         instant = Instant(grid.flow.viscosity, t, SUDDEN, -SUDDEN * given)
         loss = Loss(grid, instant, sliding=impulsive)
         at = loss.linearise(grid.zeros(), instant)
-        layers, at, _ = at.descend(loss.factor(at, self.session.go_on), grid)
+        layers, at, _ = at.descend(loss.factor(at, self.session.go_on), grid, leftover=1e-10)
         layers[:, 1] = 0
         return Step(layers, loss, at, 0.0)

@@ -2,13 +2,16 @@
 
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from solver.schema import Name, Number, Range, Strict
 from solver.spec.problem import Domain
 
 MAX_GRID_POINTS = 2**28
-DEFAULT_GRID_POINTS = 161**2
+DEFAULT_GRID_POINTS = (161**2, 481**2)
+"""At least the first; up to the second if that puts CELLS_ON_OBSTACLE across each obstacle."""
+CELLS_ON_OBSTACLE = 10
 DEFAULT_TIMES = 21
 
 
@@ -60,8 +63,14 @@ class Output(Strict):
         """(nt, ny, nx), with nt 1 for a steady flow."""
         aspect = (domain.x[1] - domain.x[0]) / (domain.y[1] - domain.y[0])
 
+        sizes = [float(np.ptp(obstacle.outline(), axis=0).max()) for obstacle in domain.obstacles]
+        area = aspect * (domain.y[1] - domain.y[0]) ** 2
+        points = np.clip(
+            area * (CELLS_ON_OBSTACLE / max(min(sizes, default=np.inf), 1e-100)) ** 2, *DEFAULT_GRID_POINTS
+        )
+
         def side(ratio: float, other: int | None) -> int:
-            cells = (other - 1) * ratio if other else (DEFAULT_GRID_POINTS * ratio) ** 0.5 - 1
+            cells = (other - 1) * ratio if other else (points * ratio) ** 0.5 - 1
             return min(max(2 * round(cells / 2), 32), 2048) + 1
 
         nt = (self.nt or DEFAULT_TIMES) if domain.t else 1

@@ -40,7 +40,7 @@ class FromJob(Strict):
 class ClassicalWake(Strict):
     """The wake of a unit cylinder in a unit stream, on x 1 to 6, y −2 to 2 and t 0 to 4."""
 
-    reynolds: Annotated[Positive, Field(ge=50, le=10_000)]
+    reynolds: Annotated[Positive, Field(ge=50, le=5000)]
 
 
 class FromClassical(Strict):

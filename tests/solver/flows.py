@@ -1,0 +1,27 @@
+"""Short ways to write the problems that the solver's tests share."""
+
+from solver.cases.base import OUTFLOW, WALL, sides, velocity
+
+SLIP = {"type": "slip"}
+PERIODIC = {"type": "periodic"}
+REST = {"u": 0, "v": 0}
+
+__all__ = ["OUTFLOW", "PERIODIC", "REST", "SLIP", "WALL", "box", "circle", "polygon", "velocity"]
+
+
+def circle(center, radius, name="body"):
+    return {"name": name, "shape": "circle", "center": center, "radius": radius}
+
+
+def polygon(points, name="body", **placing):
+    return {"name": name, "shape": "polygon", "points": points, **placing}
+
+
+def box(left=WALL, right=WALL, bottom=WALL, top=WALL, *, x=(0, 1), y=(0, 1), t=None, nu=0.1, rho=1, **more):
+    obstacles, surface = more.pop("obstacles", []), more.pop("surface", WALL)
+    return {
+        "domain": {"x": x, "y": y, "t": t, "obstacles": obstacles},
+        "fluid": {"kinematic_viscosity": nu, "density": rho},
+        "boundaries": sides(left, right, bottom, top) | {each["name"]: surface for each in obstacles},
+        **more,
+    }
