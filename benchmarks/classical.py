@@ -48,7 +48,9 @@ def forces(reynolds: float, device: str, table: str | None) -> None:
         f"| This solver | {strouhal:.4f} | {drag[cycles].mean():.3f} | {lift.max():.3f} | {lift[cycles].std():.3f} |"
     )
     if table:
-        for row in pd.read_csv(table, comment="#").query("Re == @reynolds").fillna("").itertuples():
+        for row in (
+            pd.read_csv(table, comment="#").query("Re == @reynolds").astype(object).fillna("").itertuples()
+        ):
             print(f"| {row.source} ({row.kind}) | {row.St} | {row.Cd_mean} | {row.Cl_amp} | {row.Cl_rms} |")
 
 

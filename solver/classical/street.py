@@ -15,7 +15,7 @@ from solver.state import Array, State
 Tick = Callable[[float], None]
 
 SPIN_UP = 200.0
-"""In D/U, on a coarse grid. By then the starting vortex is far enough away to change the drag by under 0.1%."""
+"""In D/U, on a coarse grid. By then the starting vortex is far enough away to change the drag by about 0.1%."""
 SPIN_UP_REYNOLDS = 200.0
 SETTLING = 20.0
 """In D/U, on the fine grid: long enough to carry all that the coarse grid made out of the resolved region."""

@@ -100,7 +100,7 @@ class Text:
         decimal, thousands = self._marks(mapping, start)
         line = self.lines[self.start]
         trailing = 0 if self.separator == " " else len(line) - len(line.rstrip().rstrip(self.separator + " "))
-        parts, rows = [], 0
+        columns, rows = [np.empty(0) for _ in range(width)], 0
         with open_text(self.path) as file:
             for _ in range(start):
                 file.readline()
@@ -112,19 +112,19 @@ class Text:
                     names=range(width + trailing + 1),
                     decimal=decimal,
                     thousands=thousands,
-                    skipinitialspace=True,
+                    skipinitialspace=" " in line,  # It costs a quarter of the time.
                     comment="#" if self.separator == " " else None,
                     low_memory=False,
                     chunksize=min(CHUNK_ROWS, CHUNK_CELLS // width),
                 ):
                     check_rows(rows := rows + len(chunk))
                     check_bytes(8 * rows * width)
-                    parts.append(_columns(chunk, width, decimal, thousands))
+                    columns = list(map(_extended, columns, _columns(chunk, width, decimal, thousands)))
             except pd.errors.ParserError as error:
                 cause = str(error).rpartition(": ")[2].strip()
                 cause = re.sub(r"(?<=line )\d+", lambda number: str(int(number[0]) + start), cause)
                 raise InputError(f"its rows are not all alike ({cause})") from error
-        return [np.concatenate(column) for column in zip(*parts, strict=True)]
+        return columns
 
     def _marks(self, mapping: Mapping, start: int) -> tuple[str, str | None]:
         """The decimal mark and the thousands separator."""
@@ -169,13 +169,22 @@ def _columns(chunk: pd.DataFrame, width: int, decimal: str, thousands: str | Non
     ]
     extra = np.logical_or.reduce([pd.notna(column) for column in columns[width:]])
     del columns[width:]
-    keep = sum(pd.notna(pd.to_numeric(column, errors="coerce")) for column in columns) >= 2
+    numeric = [pd.to_numeric(c, errors="coerce") if c.dtype == object else c for c in columns]
+    keep = np.add.reduce([~np.isnan(column) for column in numeric], dtype=np.uint16) >= 2
     if (extra & keep).any():
         row = chunk.index[np.argmax(extra & keep)] + 1
         raise InputError(f"row {row} of the data has more cells than the {width} columns")
     if not keep.all():
         columns = [column[keep] for column in columns]
     return [_as_numbers(column) if column.dtype == object else column for column in columns]
+
+
+def _extended(column: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
+    """Grown in place, which takes half the memory of joining the chunks at the end."""
+    column, end = column.astype(np.result_type(column, more), copy=False), len(column)
+    column.resize(end + len(more), refcheck=False)
+    column[end:] = more
+    return column
 
 
 def _respelled(cells: pd.Series, decimal: str, thousands: str | None) -> NDArray[Any]:
