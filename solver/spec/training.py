@@ -19,6 +19,9 @@ SHARED = (
 )
 PATCHES_ONLY = ("tolerance", "patch_order", "max_patches")
 
+Points = Annotated[int, Field(ge=16, le=1_048_576)]
+Weight = Annotated[Positive, Field(le=1e12)]
+
 
 class Training(Strict):
     recipe: Literal["auto", "paper"] = "auto"
@@ -33,6 +36,8 @@ class Training(Strict):
     network: Literal["patches", "dense"] | None = None
     """`auto` takes `patches`, unless there are observations or a setting that only `dense` has."""
     weighting: Literal["attention", "none", "gradnorm", "rba"] = "attention"
+    attention_keys: Annotated[int, Field(ge=2, le=16_384)] | None = None
+    """The points to which each point attends. As many as there are points give attention in its full form."""
     optimizer: Literal["adam", "soap", "gauss_newton"] | None = None
 
     # The patch network.
@@ -44,11 +49,34 @@ class Training(Strict):
 
     # The dense network.
     layers: Annotated[int, Field(ge=1, le=32)] | None = None
+    """The number of hidden layers."""
     width: Annotated[int, Field(ge=2, le=1024)] | None = None
+    fourier_features: Annotated[int, Field(ge=0, le=512)] | None = None
+    """Pairs of a sine and a cosine that the network sees beside the coordinates."""
+    fourier_scale: Annotated[Positive, Field(le=1e4)] | None = None
+    """Their typical wavenumber, per width of the largest obstacle or else of the domain."""
     learning_rate: Annotated[Positive, Field(le=1e12)] | None = None
+    """The rate at the end of the warm-up."""
+    final_learning_rate: Annotated[float, Field(ge=0, le=1e12)] | None = None
+    """The rate at the end of the cosine decay."""
     warmup_steps: Annotated[int, Field(ge=0, le=100_000_000)] | None = None
-    collocation_points: Annotated[int, Field(ge=16, le=1_048_576)] | None = None
+    collocation_points: Points | None = None
+    """The points at which a step takes the residual of the equations."""
+    boundary_points: Points | None = None
+    """The points of a step on the boundary. As many again lie at the start of an unsteady flow."""
+    data_points: Points | None = None
+    """The most observations that a step uses."""
+    move_points: bool | None = None
+    """Whether `attention` and `rba` decide where points are drawn, instead of multiplying their residuals."""
+    boundary_weight: Weight | None = None
+    """β, the factor of the boundary and initial conditions in the loss."""
+    divergence_weight: Weight | None = None
+    """γ, the factor of the divergence in the loss."""
+    data_weight: Weight | None = None
+    """The factor of the observations in the loss. If it is left out, it follows the noise that is found."""
+    precision: Literal["float32", "float64"] | None = None
     compile: bool | None = None
+    """Whether to compile the pointwise steps. If it is left out, they are compiled when that saves time."""
 
     def needs(self, network: str) -> list[str]:
         """The settings that are given and that only this kind of network can honour."""

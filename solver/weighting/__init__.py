@@ -9,9 +9,10 @@ from solver.weighting.attention import Attention
 from solver.weighting.base import FLOOR, TERMS, Weighting
 from solver.weighting.gradnorm import GradNorm
 from solver.weighting.none import Uniform
+from solver.weighting.places import places
 from solver.weighting.rba import ResidualBased
 
-__all__ = ["FLOOR", "TERMS", "WEIGHTINGS", "Weighting", "make", "pack", "unpack"]
+__all__ = ["FLOOR", "TERMS", "WEIGHTINGS", "Weighting", "make", "pack", "places", "unpack"]
 
 WEIGHTINGS: dict[str, type[Weighting]] = {
     "attention": Attention,
@@ -22,7 +23,7 @@ WEIGHTINGS: dict[str, type[Weighting]] = {
 
 
 def make(name: str, keys: int = 256) -> Weighting:
-    """A weighting that has learned nothing yet. With as many `keys` as points, attention takes its full form."""
+    """A fresh weighting. With as many `keys` as points, attention takes its full form."""
     return WEIGHTINGS[name](keys)
 
 

@@ -1,0 +1,91 @@
+"""One layer's work on channels: a matrix product, then a pointwise step, and the way back through both.
+
+A layer's output has the shape (neurons, channels, points). The channels are the value, its derivatives by x and y,
+by t if the flow is unsteady, and its Laplacian. Where no derivative is needed, there is the value alone.
+"""
+
+import functools
+import logging
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+logger = logging.getLogger(__name__)
+
+ONEDNN_WORK = 1 << 19
+"""Multiplications below which oneDNN's cost for a call outweighs its faster kernels."""
+
+
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`. On an AMD processor oneDNN does this in float32 twice as fast as torch's default, MKL."""
+    work = left.numel() * right.shape[1]
+    if left.is_cpu and left.dtype == torch.float32 and work >= ONEDNN_WORK and _has_onednn():
+        return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+    return left @ right
+
+
+@functools.cache
+def _has_onednn() -> bool:
+    return torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+
+
+def activate(z: Tensor, bias: Tensor) -> Tensor:
+    """The channels of tanh(z + bias), from those of z."""
+    s = torch.tanh(z[:, :1] + bias[:, None, None])
+    if z.shape[1] == 1:
+        return s
+    _, *slopes, laplacian = z.split(1, dim=1)
+    d = 1 - s * s
+    bend = torch.addcmul(slopes[0] * slopes[0], slopes[1], slopes[1])
+    curvature = torch.addcmul(laplacian, s, bend, value=-2)
+    return torch.cat([s, *(d * channel for channel in (*slopes, curvature))], dim=1)
+
+
+def activate_back(a: Tensor, gradient: Tensor) -> Tensor:
+    """The gradient by z, from the gradient by `a = activate(z, bias)`. It needs `a` only, so z is never kept."""
+    if a.shape[1] == 1:
+        return torch.ops.aten.tanh_backward(gradient, a)
+    s, a_x, a_y, *a_rest = a.split(1, dim=1)
+    g, g_x, g_y, *g_rest = gradient.split(1, dim=1)
+    d = 1 - s * s
+    # What reaches z through the factor d of every derivative, and through s in the Laplacian.
+    through_d = torch.addcmul(a_x * g_x, a_y, g_y)
+    for a_channel, g_channel in zip(a_rest, g_rest, strict=True):
+        through_d = torch.addcmul(through_d, a_channel, g_channel)
+    through_s = torch.addcmul(a_x * a_x, a_y, a_y) * g_rest[-1]
+    bent = s * g_rest[-1]
+    return torch.cat(
+        [
+            torch.add(d * g, torch.addcmul(through_s, s, through_d), alpha=-2),
+            torch.addcmul(d * g_x, bent, a_x, value=-4),
+            torch.addcmul(d * g_y, bent, a_y, value=-4),
+            *(d * channel for channel in g_rest),
+        ],
+        dim=1,
+    )
+
+
+class Pointwise(NamedTuple):
+    forward: Callable[[Tensor, Tensor], Tensor]
+    backward: Callable[[Tensor, Tensor], Tensor]
+
+
+EAGER = Pointwise(activate, activate_back)
+
+
+@functools.cache
+def fused(device: torch.device, dtype: torch.dtype, channels: int) -> Pointwise:
+    """Each step as one compiled loop for any size, or EAGER on a machine that cannot compile."""
+    compiled = Pointwise(*(torch.compile(step, dynamic=True, fullgraph=True) for step in EAGER))
+    try:
+        for count in (1, channels):
+            z = torch.zeros(96, count, 1000, device=device, dtype=dtype)
+            compiled.backward(compiled.forward(z, z.new_zeros(96)), z)
+    except torch._dynamo.exc.TorchDynamoException as error:
+        logger.warning(
+            "Training without compiled kernels, which is slower: %s", str(error).partition("\n")[0]
+        )
+        return EAGER
+    return compiled

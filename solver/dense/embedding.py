@@ -1,0 +1,54 @@
+"""The network's inputs: the coordinates, and sines of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from solver.flow import Flow
+
+
+class Embedding(NamedTuple):
+    """Feature i is `waves[i] · (x, y, t, 1)`, for the first `straight` of them, and its sine for the others."""
+
+    waves: Tensor
+    straight: int
+    steady: bool
+
+    @classmethod
+    def for_flow(cls, flow: Flow, pairs: int, scale: float, rng: np.random.Generator) -> "Embedding":
+        """Coordinates in [-1, 1], and `pairs` of sine and cosine with wavenumbers of about `scale`.
+
+        Along a periodic axis there are only whole harmonics, so the network is periodic by construction.
+        """
+        extent = np.array([*flow.geometry.size, *([] if flow.steady else [flow.duration])])
+        periodic = np.flatnonzero(flow.geometry.periodic)
+        axes = np.eye(3)[: len(extent)]
+        coordinates = np.delete(2 * axes / extent[:, None], periodic, axis=0)
+        harmonics = 2 * np.pi / extent[periodic]
+        numbers = scale * rng.standard_normal((pairs, len(extent))) @ axes
+        numbers[:, periodic] = np.round(numbers[:, periodic] / harmonics) * harmonics
+        numbers = np.concatenate([axes[periodic] * harmonics[:, None], numbers])
+        parts = ((coordinates, -1.0), (numbers, 0.0), (numbers, np.pi / 2))
+        waves = np.concatenate([np.column_stack([k, np.full(len(k), phase)]) for k, phase in parts])
+        return cls(torch.from_numpy(waves), len(coordinates), flow.steady)
+
+    @property
+    def channels(self) -> int:
+        return 4 if self.steady else 5
+
+    def features(self, xyt: Tensor, derivatives: bool) -> Tensor:
+        """(features, channels, points) at the points `xyt` (3, points)."""
+        numbers, straight = self.waves[:, :3], self.straight
+        phase = torch.addmm(self.waves[:, 3:], numbers, xyt)
+        result = phase.new_empty(len(phase), self.channels if derivatives else 1, phase.shape[1])
+        result[:straight, 0] = phase[:straight]
+        result[straight:, 0] = sine = phase[straight:].sin()
+        if derivatives:
+            slopes = numbers[:, : self.channels - 2, None]
+            result[:straight, 1:-1] = slopes[:straight]
+            result[:straight, -1] = 0
+            torch.mul(slopes[straight:], phase[straight:, None].cos(), out=result[straight:, 1:-1])
+            torch.mul(sine, -numbers[straight:, :2].square().sum(1, keepdim=True), out=result[straight:, -1])
+        return result

@@ -1,0 +1,124 @@
+"""What a run on observations found out about them, as figures and in plain words."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from solver.control import Trained
+from solver.dense.measurements import Measurements
+from solver.dense.stepper import Stepper
+from solver.dense.uncertainty import viscosity_uncertainty
+from solver.flow import Flow
+from solver.spec.boundaries import Open
+from solver.state import State
+
+POINTS = 2048
+DATA_POINTS = 5000
+IMBALANCE = 0.05
+"""The most of the velocity gradient that may be divergence, or of the momentum terms that may be left over."""
+UNEXPLAINED = 0.05
+"""The most of the data's spread that may be a misfit which is not noise."""
+UNPREDICTED = 0.15
+"""The most of the data's spread by which held-back observations may be missed, beyond the noise."""
+LEAST_DISTINCT = 0.02
+"""The least of the viscous term that no other change may make up for."""
+MOST_UNCERTAIN = 0.1
+SPARSE_MEND = "Add observations, or state the boundaries that are known."
+
+
+def judge(trained: Trained, flow: Flow, measurements: Measurements, stepper: Stepper) -> None:
+    """Add the findings on the observations to `trained`."""
+    misfit, held_back = measurements.misfit(), measurements.held_back_misfit()
+
+    def speed(mean_square: float | None) -> float | None:
+        return None if mean_square is None else math.sqrt(mean_square) * flow.units.velocity
+
+    trained.metrics["observations"] = {
+        "used": measurements.count,
+        "misfit": speed(misfit.total),
+        "noise": speed(min(misfit.noise, misfit.typical) / 2),
+        "held_back_misfit": speed(held_back),
+        "held_back_misfit_of_interpolation": speed(
+            measurements.interpolation_misfit() if held_back else None
+        ),
+        "weight": measurements.balance.weight,
+    }
+    trained.doubts += _doubts(trained, flow, measurements)
+    if flow.viscosity_is_unknown and trained.stop != "cancel":
+        trained.metrics["inferred"] = _judge_viscosity(trained, flow, measurements, stepper)
+
+
+def _doubts(trained: Trained, flow: Flow, measurements: Measurements) -> Iterator[str]:
+    misfit, held_back, spread = measurements.misfit(), measurements.held_back_misfit(), measurements.spread
+    divergence, momentum = _imbalance(trained, flow, measurements)
+    unexplained = math.sqrt(max(misfit.shared, 0)) / spread
+    unpredicted = math.sqrt(max((held_back or 0) - 2 * misfit.noise, 0)) / spread
+    figures = (
+        f"{divergence:.0%} of the fitted velocity's gradient is divergence, {momentum:.0%} of the momentum terms do "
+        f"not balance, and {unexplained:.0%} of the data's variation is left that is not noise."
+    )
+    if held_back is None and any(isinstance(edge.condition, Open) for edge in flow.geometry.edges):
+        yield f"There are too few observations to determine or check the flow: {measurements.count}. {SPARSE_MEND}"
+    elif max(divergence, momentum) <= IMBALANCE and unexplained <= UNEXPLAINED:
+        if unpredicted > UNPREDICTED:
+            yield (
+                "The observations are too sparse to determine the flow between them: those held back were missed "
+                f"by {unpredicted:.0%} of the data's variation. {SPARSE_MEND}"
+            )
+    elif measurements.is_strained:
+        yield (
+            f"The observations and the equations disagree: {figures} A cut through a 3-D flow, a time average, and "
+            "one snapshot of an unsteady flow all do that. Velocity and vorticity are then only a smooth fit to the "
+            "data, and the pressure is not to be trusted. Otherwise check the units, the viscosity and the direction "
+            "of y, or allow more time."
+        )
+    else:
+        yield (
+            f"The observations and the equations are not both met: {figures} Allow more time. If that does not help, "
+            "they disagree, as for a cut through a 3-D flow."
+        )
+
+
+def _imbalance(trained: Trained, flow: Flow, measurements: Measurements) -> tuple[float, float]:
+    """At the observations: the divergence beside the gradient, and the momentum residual beside its terms."""
+    assert trained.network
+    x, y, t = np.random.default_rng(0).choice(measurements.table[:3], POINTS, axis=1)
+    xy, viscosity = np.column_stack([x, y]), trained.viscosity or flow.viscosity
+    s: State = trained.network.state(xy, t)
+    forcing = flow.forcing(xy, t)
+    viscous = viscosity * s.u_laplacian, viscosity * s.v_laplacian
+    terms = s.u_t, s.v_t, s.u * s.u_x, s.v * s.u_y, s.u * s.v_x, s.v * s.v_y, s.p_x, s.p_y, *viscous, *forcing
+    # In a nearly uniform flow every term is small, and the flow's own scale stands in for them.
+    gradient = _rms(s.u_x, s.u_y, s.v_x, s.v_y, 0.1)
+    return _rms(s.divergence) / gradient, _rms(*s.momentum(viscosity, *forcing)) / _rms(
+        *terms, 0.1 * gradient
+    )
+
+
+def _rms(*components: Any) -> float:
+    return math.sqrt(sum(np.mean(np.square(component)) for component in components))
+
+
+def _judge_viscosity(
+    trained: Trained, flow: Flow, measurements: Measurements, stepper: Stepper
+) -> dict[str, Any]:
+    rng, count = np.random.default_rng(0), min(measurements.count, DATA_POINTS)
+    observed = measurements.columns(rng.choice(measurements.count, count, replace=False))
+    batches = [pool.sample(POINTS, rng, stepper.factors) for pool in stepper.pools[:-1]]
+    batches.append(measurements.pool.batch(observed, stepper.factors))
+    found = viscosity_uncertainty(stepper.loss, batches)
+    relative = min(math.hypot(found.scatter, found.pending), 1e6)
+    assert trained.viscosity is not None
+    if found.distinct < LEAST_DISTINCT or relative > MOST_UNCERTAIN:
+        trained.doubts.append(
+            "The observations cannot determine the viscosity: "
+            + (
+                "another value fits them as well, with another pressure or other boundary values. "
+                if found.distinct < LEAST_DISTINCT
+                else f"it is uncertain by {relative:.0%}. "
+            )
+            + "Give its value, or add observations where vorticity spreads or decays, as near a wall or over time."
+        )
+    return {"kinematic_viscosity_uncertainty": relative * trained.viscosity * flow.units.viscosity}

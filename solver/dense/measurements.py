@@ -1,0 +1,166 @@
+"""Observations in training: which are held back, and how much the others weigh against the equations.
+
+The weight follows the misfit. Noise differs from one observation to its neighbour, while a misfit that neighbours
+share is flow that the network lacks. The first calls for less weight, and the second for more.
+
+Where the equations do not describe the data, they cannot say what lies between the observations either. The gaps
+are then bridged: interpolated velocities join the measured ones.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from solver.dense.loss import Loss
+from solver.dense.neighbours import Neighbours
+from solver.dense.pools import Pool
+from solver.dense.settings import Settings
+from solver.dense.terms import DATA, Measured, Values
+from solver.flow import Flow
+from solver.state import Array
+
+HELD_BACK = 0.1
+LEAST_SITES = 20
+"""With as many distinct positions, whole positions are held back: that tests the flow between the probes."""
+RELEASE = 0.7
+"""The share of the decay after which the held-back observations have been checked and join the others."""
+SAMPLE = 4096
+"""The most observations on which a misfit is measured."""
+
+FIRST_WEIGHT = 30.0
+WEIGHTS = (10.0, 1e6)
+PACE = 1.7
+"""The most that the weight changes in a round."""
+WHITE = 0.05
+"""A misfit of which neighbours share less than this is noise."""
+PLAIN = 0.03
+"""A shared misfit above this, relative to the data's spread, is too plain to be left to the equations."""
+OUTLIER = 4.0
+"""In standard deviations: where a misfit begins to count less."""
+LEAST_TOLERANCE = 0.05
+BRIDGE_WEIGHTS = (500.0, 2000.0)
+"""Data that needs such weights to be fitted is at odds with the equations; the bridge comes in between them."""
+BRIDGE_POINTS = 32_768
+"""The most. With more observations than this, the network cannot stray between them and needs no bridge."""
+BRIDGE_SHARE = 2.0
+"""Of the full bridge in the loss, beside the observations."""
+
+
+class Misfit(NamedTuple):
+    """Mean squares of the length of the misfit, in scaled units."""
+
+    total: float
+    shared: float
+    """With the nearest neighbour."""
+    typical: float
+    """What the total would be without its outliers, going by the median."""
+
+    @property
+    def noise(self) -> float:
+        return max(self.total - max(self.shared, 0.0), 0.0)
+
+
+@dataclass
+class Balance:
+    weight: float
+    tolerance: float = 1.0
+    bridge: float = 0.0
+    """From 0 to 1."""
+    held_back: float | None = None
+    """The mean square misfit of the held-back observations when they were released."""
+
+
+class Measurements:
+    def __init__(self, flow: Flow, settings: Settings, loss: Loss, steps: int) -> None:
+        assert flow.observations
+        self.loss, self.is_fixed = loss, settings.data_weight is not None
+        self.table = table = Values.table(*flow.observations)
+        self.count = table.shape[1]
+        self.spread = max(math.sqrt(table[3:].var(axis=1).sum()), 1e-3)
+        """The RMS departure of the measured velocity from its mean."""
+        rng = np.random.default_rng(settings.seed)
+        held = _hold_back(table, rng)
+        self.kept, self.held = np.flatnonzero(~held), rng.permutation(np.flatnonzero(held))[:SAMPLE]
+        self.neighbours = Neighbours(table[:, self.kept])
+        self.pairs = self.columns(self.kept[self.neighbours.pairs(SAMPLE, rng)].ravel())
+
+        # The pool holds the observations, a bridge made without the held-back ones, and one made with them.
+        self.span = min(8 * self.count, BRIDGE_POINTS) if self.count < BRIDGE_POINTS else 0
+        bridges = (
+            [n.between(self.span, rng) for n in (self.neighbours, Neighbours(table))] if self.span else []
+        )
+        pooled, theta = np.hstack([table, *bridges]), loss.network.theta
+        self.term = Measured(theta.new_ones(()))
+        size = min(len(self.kept) + self.span, settings.data_points)
+        self.pool = Pool(self.term, lambda *_: pooled, size, steps, theta)
+        self.adopt(Balance(settings.data_weight or FIRST_WEIGHT))
+
+    def columns(self, which: NDArray[np.int64]) -> Tensor:
+        return torch.from_numpy(self.table[:, which]).to(self.loss.network.theta)
+
+    def adopt(self, balance: Balance) -> None:
+        self.balance = balance
+        self.term.tolerance.fill_(balance.tolerance)
+        released = balance.held_back is not None
+        chance = np.zeros(self.count + 2 * self.span)
+        chance[slice(self.count) if released else self.kept] = 1 / self.count
+        chance[self.count :].reshape(2, self.span)[int(released)] = (
+            BRIDGE_SHARE * balance.bridge / max(self.span, 1)
+        )
+        self.pool.chance = chance
+
+    @property
+    def is_strained(self) -> bool:
+        """Whether fitting the data has taken a weight that agreeing equations do not call for."""
+        return self.balance.weight >= BRIDGE_WEIGHTS[0]
+
+    def misfit(self) -> Misfit:
+        own, neighbours = self.loss.residual(self.term, self.pairs).chunk(2, dim=1)
+        squares, shared = own.square().sum(0), (own * neighbours).sum(0)
+        return Misfit(float(squares.mean()), float(shared.mean()), float(squares.median()) / math.log(2))
+
+    def held_back_misfit(self) -> float | None:
+        """The plain mean square, from before they were released; None if there are too few to hold any back."""
+        if self.balance.held_back is not None or not len(self.held):
+            return self.balance.held_back
+        return float(self.loss.residual(Values(DATA), self.columns(self.held)).square().sum(0).mean())
+
+    def interpolation_misfit(self) -> float:
+        """The same for interpolation between the kept observations."""
+        held = self.table[:, self.held].T
+        return float(np.square(self.neighbours.interpolate(held[:, :3]) - held[:, 3:]).sum(1).mean())
+
+    def rebalance(self, others: float, progress: float) -> float:
+        """The weight for the next round, given the sum of the other parts of the loss and the decay's progress."""
+        balance, misfit = self.balance, self.misfit()
+        if misfit.shared <= WHITE * misfit.total:
+            wanted = 0.0
+        elif misfit.shared > (PLAIN * self.spread) ** 2:
+            wanted = math.inf
+        else:
+            wanted = others / misfit.total / 2
+        if not self.is_fixed:
+            balance.weight = float(
+                np.clip(np.clip(wanted, balance.weight / PACE, balance.weight * PACE), *WEIGHTS)
+            )
+        at_odds = misfit.total > (PLAIN * self.spread) ** 2 and not self.is_fixed
+        balance.bridge = float(np.interp(balance.weight, BRIDGE_WEIGHTS, (0, 1))) * at_odds
+        least = (LEAST_TOLERANCE + 2 * balance.bridge) * self.spread
+        balance.tolerance = max(OUTLIER * math.sqrt(misfit.typical / 2), least)
+        if progress >= RELEASE:
+            balance.held_back = self.held_back_misfit()
+        self.adopt(balance)
+        return balance.weight
+
+
+def _hold_back(table: Array, rng: np.random.Generator) -> NDArray[np.bool_]:
+    site = np.unique(table[0] + 1j * table[1], return_inverse=True)[1]
+    if site.max() + 1 < LEAST_SITES:
+        site = np.arange(len(site))
+    count = site.max() + 1
+    return rng.permutation(count)[site] < int(HELD_BACK * count)

@@ -1,0 +1,151 @@
+"""The tanh network from (x, y, t) to (u, v, p), with its derivatives carried along as channels."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from solver import tensors, weighting
+from solver.dense.channels import EAGER, product
+from solver.dense.embedding import Embedding
+from solver.flow import Flow
+from solver.state import Array, State
+
+BLOCK_BYTES = 2_800_000
+"""Of one layer's output for one block of points, so that a CPU works on it within its cache."""
+GPU_BLOCK_BYTES = 1 << 28
+WEIGHTING = "weighting/"
+
+
+class DenseNetwork:
+    """All unknowns lie in the flat vector `theta`.
+
+    It is cut into `groups`, each a stack of matrices of one shape: the first layer, the hidden ones, the last one
+    and the logarithm of the viscosity. A layer's last column is its bias.
+    """
+
+    def __init__(self, embedding: Embedding, layers: int, width: int, theta: Tensor | None = None) -> None:
+        self.layers, self.width = layers, width
+        shapes = [
+            (1, width, len(embedding.waves) + 1),
+            (layers - 1, width, width + 1),
+            (1, 3, width + 1),
+            (1, 1, 1),
+        ]
+        self.shapes = [shape for shape in shapes if shape[0]]
+        size = sum(map(math.prod, self.shapes))
+        self.theta = torch.zeros(size, dtype=torch.float64) if theta is None else theta
+        self.embedding = embedding._replace(waves=embedding.waves.to(self.theta))
+        self.pointwise = EAGER
+        self.weighting: weighting.Weighting | None = None
+        """What training learned of where the residual needs weight, if it weighted points at all."""
+
+    def groups(self, flat: Tensor) -> list[Tensor]:
+        """Views of a vector that is laid out like `theta`."""
+        parts = flat.split([math.prod(shape) for shape in self.shapes])
+        return [part.view(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+
+    def matrices(self, flat: Tensor) -> list[Tensor]:
+        return [matrix for group in self.groups(flat)[:-1] for matrix in group]
+
+    def with_theta(self, theta: Tensor) -> "DenseNetwork":
+        """This architecture with other unknowns, on their device and in their precision."""
+        return DenseNetwork(self.embedding, self.layers, self.width, theta)
+
+    def initialise(self, rng: np.random.Generator) -> None:
+        """Glorot's normal weights and zero biases."""
+        for matrix in self.matrices(self.theta):
+            weight = matrix[:, :-1]
+            weight.copy_(torch.from_numpy(rng.normal(0, math.sqrt(2 / sum(weight.shape)), weight.shape)))
+
+    @property
+    def viscosity(self) -> Tensor:
+        return self.theta[-1].exp()
+
+    def blocks(self, points: int, derivatives: bool) -> list[slice]:
+        """Nearly equal blocks that cover the points."""
+        room = BLOCK_BYTES * torch.get_num_threads() if self.theta.is_cpu else GPU_BLOCK_BYTES
+        each = self.width * self.theta.element_size() * (self.embedding.channels if derivatives else 1)
+        count = math.ceil(points / max(room // each, 256))
+        return [slice(points * k // count, points * (k + 1) // count) for k in range(count)]
+
+    def passes(self) -> "Passes":
+        return Passes(self)
+
+    def state(self, xy: Array, t: Array) -> State:
+        shape = np.broadcast_shapes(np.shape(t), (len(xy),))
+        xyt = torch.from_numpy(
+            np.stack([np.broadcast_to(a, shape).ravel() for a in (*xy.T, t)], dtype=np.float64)
+        )
+        passes = self.with_theta(self.theta.to(xyt)).passes()
+        out = xyt.new_empty(3, self.embedding.channels, xyt.shape[1])
+        for block in passes.network.blocks(xyt.shape[1], derivatives=True):
+            out[..., block] = passes.forward(xyt[:, block], derivatives=True)[-1]
+        return State(*(quantity.numpy().reshape(shape) for quantity in as_state(out)))
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        waves, straight, steady = self.embedding
+        description: dict[str, Any] = {"kind": "dense", "layers": self.layers, "width": self.width}
+        description |= {"straight": straight, "steady": steady, "weighting": None}
+        arrays = {"theta": self.theta.cpu().numpy().copy(), "waves": waves.cpu().numpy()}
+        if self.weighting:
+            description["weighting"], state = weighting.pack(self.weighting)
+            arrays |= tensors.under(WEIGHTING, state)
+        return description, arrays
+
+
+def unpack(
+    description: dict[str, Any], arrays: Mapping[str, NDArray[Any]], flow: Flow | None = None
+) -> DenseNetwork:
+    """The network that `pack` described. This kind needs nothing from its flow."""
+    embedding = Embedding(torch.tensor(arrays["waves"]), description["straight"], description["steady"])
+    network = DenseNetwork(
+        embedding, description["layers"], description["width"], torch.tensor(arrays["theta"])
+    )
+    if description["weighting"]:
+        network.weighting = weighting.unpack(description["weighting"], tensors.within(WEIGHTING, arrays))
+    return network
+
+
+def as_state(out: Tensor) -> State:
+    """Names for the last layer's output (3, channels, points)."""
+    (u, u_x, u_y, *u_t, u_laplacian), (v, v_x, v_y, *v_t, v_laplacian), (p, p_x, p_y, *_) = out
+    rates = (*u_t, *v_t) if u_t else torch.zeros_like(out[:2, 0])
+    return State(u, v, p, u_x, u_y, v_x, v_y, p_x, p_y, rates[0], rates[1], u_laplacian, v_laplacian)
+
+
+class Passes:
+    """Forward and backward passes at the network's present weights, which are laid out once for all blocks."""
+
+    def __init__(self, network: DenseNetwork) -> None:
+        self.network = network
+        matrices = network.matrices(network.theta)
+        self.weights = [matrix[:, :-1].contiguous() for matrix in matrices]
+        self.biases = [matrix[:, -1].clone(memory_format=torch.contiguous_format) for matrix in matrices]
+
+    def forward(self, xyt: Tensor, derivatives: bool) -> list[Tensor]:
+        """The features, then each layer's output."""
+        outputs = [self.network.embedding.features(xyt, derivatives)]
+        for weight, bias in zip(self.weights[:-1], self.biases, strict=False):
+            outputs.append(self.network.pointwise.forward(_apply(weight, outputs[-1]), bias))
+        out = _apply(self.weights[-1], outputs[-1])
+        out[:, 0].add_(self.biases[-1][:, None])
+        return [*outputs, out]
+
+    def backward(self, outputs: list[Tensor], gradient: Tensor) -> Iterator[tuple[int, Tensor, Tensor]]:
+        """From the gradient by the last output: each layer's number, the gradient by its product, and its input."""
+        for layer in reversed(range(len(self.weights))):
+            yield layer, gradient, outputs[layer]
+            if layer:
+                gradient = self.network.pointwise.backward(
+                    outputs[layer], _apply(self.weights[layer].T, gradient)
+                )
+
+
+def _apply(weight: Tensor, channels: Tensor) -> Tensor:
+    # Detached, the result is not a view, whose base the compiled steps would have to check and specialise on.
+    return product(weight, channels.flatten(1)).view(-1, *channels.shape[1:]).detach()

@@ -1,0 +1,73 @@
+"""SOAP (Vyas et al., 2024): Adam in the eigenbases of each layer's gradient covariances."""
+
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from solver.dense.loss import Loss
+from solver.dense.optimizers.adam import Adam
+
+MEMORY = 0.99
+"""Of the covariances, from step to step."""
+REFRESH_STEPS = {"cpu": 10, "cuda": 40}
+
+
+class Side(nn.Module):
+    """The covariance of the rows, or of the columns, of a stack of matrices, and nearly its eigenvectors."""
+
+    covariance: Tensor
+    basis: Tensor
+
+    def __init__(self, stack: Tensor) -> None:
+        super().__init__()
+        count, size, _ = stack.shape
+        self.register_buffer("covariance", stack.new_zeros(count, size, size))
+        self.register_buffer("basis", torch.diag_embed(stack.new_ones(count, size)))
+
+    def observe(self, gradient: Tensor) -> None:
+        self.covariance.baddbmm_(gradient, gradient.mT, beta=MEMORY, alpha=1 - MEMORY)
+
+    def refresh(self) -> Tensor:
+        """Take one step of orthogonal iteration, and give the turn from the old basis to the new."""
+        image = self.covariance @ self.basis
+        order = (self.basis * image).sum(1, keepdim=True).argsort(dim=2, descending=True, stable=True)
+        image = image.take_along_dim(order, dim=2)
+        basis = torch.linalg.qr(image / (image.abs().amax(1, keepdim=True) + 1e-30)).Q
+        turn = basis.mT @ self.basis
+        self.basis.copy_(basis)
+        return turn
+
+
+class Soap(Adam):
+    """Layers of one shape are handled together, and Adam's moments are kept in the rotated frame."""
+
+    defaults: ClassVar[dict[str, Any]] = {"learning_rate": 1e-2}
+    betas = (0.95, 0.99)
+    epsilon = 1e-12
+
+    def __init__(self, loss: Loss) -> None:
+        super().__init__(loss)
+        self.groups = loss.network.groups
+        self.sides = [(Side(group), Side(group.mT)) for group in self.groups(self.theta)[:-1]]
+        self.kept = nn.ModuleList(side for pair in self.sides for side in pair)
+
+    def direction(self, gradient: Tensor) -> Tensor:
+        for (rows, columns), group in zip(self.sides, self.groups(gradient), strict=False):
+            rows.observe(group)
+            columns.observe(group.mT)
+            torch.bmm(rows.basis.mT @ group, columns.basis, out=group)
+        direction = super().direction(gradient)
+        for (rows, columns), group in zip(self.sides, self.groups(direction), strict=False):
+            torch.bmm(rows.basis @ group, columns.basis.mT, out=group)
+        return direction
+
+    def tend(self, steps: int) -> None:
+        every = REFRESH_STEPS[self.theta.device.type]
+        if steps > 10 and steps % every:
+            return
+        moments = zip(self.sides, self.groups(self.mean), self.groups(self.square), strict=False)
+        for (rows, columns), mean, square in moments:
+            left, right = rows.refresh(), columns.refresh().mT
+            mean.copy_(left @ mean @ right)
+            square.copy_(left.square() @ square @ right.square())

@@ -1,0 +1,104 @@
+"""Points kept on the training device, from which each step draws its own without help from the host."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from solver.dense.loss import Batch
+from solver.dense.placing import Placer
+from solver.dense.settings import Settings
+from solver.dense.terms import BOUNDARY, Conditions, Equations, Term, Values
+from solver.flow import Flow
+from solver.state import Array
+
+BATCHES = 32
+"""A pool holds this many steps' points, up to MAX_POINTS."""
+MAX_POINTS = 1 << 18
+MAX_DRAWS = 1 << 21
+IMPULSIVE_SHARE = 0.05
+"""A start that contradicts the boundaries gives way to them and to the divergence, which projects it."""
+
+Maker = Callable[[int, np.random.Generator], Array]
+
+
+class Pool(nn.Module):
+    """`order` lists the columns of `table` that the steps of this round take, `size` at a time, and `worth`
+    says how much each then counts."""
+
+    order: Tensor
+    worth: Tensor
+
+    def __init__(
+        self, term: Term, make: Maker, size: int, steps: int, like: Tensor, share: float = 1.0
+    ) -> None:
+        super().__init__()
+        self.term, self.make, self.size, self.share = term, make, size, share
+        self.table = like.new_empty(0)
+        self.parts = torch.tensor(term.parts, device=like.device)
+        self.chance: Array | None = None
+        """How often each column is drawn, if not all equally."""
+        rows = max(1, min(steps, MAX_DRAWS // size))
+        self.register_buffer("order", torch.zeros(rows, size, dtype=torch.int64, device=like.device))
+        self.register_buffer("worth", like.new_ones(rows, size))
+
+    def fill(self, rng: np.random.Generator) -> None:
+        """Take fresh points, into the same memory, which a CUDA graph has the address of."""
+        table = torch.from_numpy(self.make(max(self.size, min(BATCHES * self.size, MAX_POINTS)), rng))
+        self.table.resize_(table.shape).copy_(table)
+
+    def shuffle(self, rng: np.random.Generator, attention: Array | None = None) -> None:
+        """Draw the next round's points by systematic sampling: each as nearly by its chance as can be.
+
+        With `attention`, points gather where it is high, and each counts for that much less. The loss is the same
+        on average, and its gradient is less noisy.
+        """
+        chance = self.chance if attention is None else attention
+        total = (np.ones(self.table.shape[1]) if chance is None else chance).cumsum()
+        marks = (np.arange(self.order.numel()) + rng.random()) * (total[-1] / self.order.numel())
+        drawn = rng.permutation(np.searchsorted(total[:-1], marks, side="right")).reshape(self.order.shape)
+        self.order.copy_(torch.from_numpy(drawn))
+        if attention is not None:
+            worth = 1 / attention[drawn]
+            self.worth.copy_(torch.from_numpy(worth / worth.mean()))
+
+    def batch(self, table: Tensor, factors: Tensor, worth: Tensor | None = None) -> Batch:
+        """For the mean over these points, given the factors of the loss's parts."""
+        worth = torch.ones_like(table[0]) if worth is None else worth
+        return Batch(self.term, table, torch.outer(factors[self.parts] * (self.share / len(worth)), worth))
+
+    def sample(self, count: int, rng: np.random.Generator, factors: Tensor) -> Batch:
+        """Points that are not in the pool."""
+        return self.batch(torch.from_numpy(self.make(count, rng)).to(factors), factors)
+
+    def draw(self, step: Tensor, factors: Tensor) -> Batch:
+        """The points of a step. `step` has one entry."""
+        turn = step % len(self.order)
+        return self.batch(self.table.index_select(1, self.order[turn][0]), factors, self.worth[turn][0])
+
+
+def pools_for(flow: Flow, settings: Settings, steps: int, like: Tensor) -> list[Pool]:
+    """For the equations, then for the boundary and the start where the flow has them."""
+    placer = Placer(flow)
+
+    def interior(count: int, rng: np.random.Generator) -> Array:
+        return Equations.table(flow, *placer.sample(count, rng))
+
+    def boundary(count: int, rng: np.random.Generator) -> Array:
+        return Conditions.table(*flow.sample_boundary(count, rng)[:4])
+
+    def start(count: int, rng: np.random.Generator) -> Array:
+        xy = flow.geometry.sample(count, rng)
+        return Values.table(xy, np.zeros(count), flow.initial(xy))
+
+    pools = [Pool(Equations(), interior, settings.collocation_points, steps, like)]
+    if flow.edges:
+        sites = [(edge, *flow.geometry.quadrature(edge, 1)[:2]) for edge in flow.edges]
+        rows = (row for edge, xy, normal in sites for row in flow.rows(edge, xy, normal, np.zeros(len(xy))))
+        term = Conditions(any(row.terms.keys() - set("uvp") for row in rows), flow.viscosity)
+        pools.append(Pool(term, boundary, settings.boundary_points, steps, like))
+    if flow.problem.initial is not None and not flow.steady:
+        share = IMPULSIVE_SHARE if flow.starts_impulsively else 1.0
+        pools.append(Pool(Values(BOUNDARY), start, settings.boundary_points, steps, like, share))
+    return pools

@@ -1,0 +1,100 @@
+"""The dense network's hyperparameters, and what each recipe makes them."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any
+
+from solver.dense.optimizers import OPTIMIZERS
+from solver.flow import Flow
+from solver.spec import Training
+
+PAPER_STEPS = 20_000
+COMPILE_SECONDS = 60
+"""A budget below this is better spent on steps, because a first compilation takes about 10 s."""
+COMPILE_WORK = 2e9
+"""Likewise for steps × points × neurons: with fewer, an eager run ends before a compiled one catches up."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The fields of `Training` that this network reads, with none left open."""
+
+    seed: int
+    device: str
+    weighting: str
+    attention_keys: int
+    move_points: bool
+    optimizer: str
+    layers: int
+    width: int
+    fourier_features: int
+    fourier_scale: float
+    learning_rate: float
+    final_learning_rate: float
+    warmup_steps: int
+    collocation_points: int
+    boundary_points: int
+    data_points: int
+    boundary_weight: float
+    divergence_weight: float
+    data_weight: float | None
+    precision: str
+    compile: bool
+
+    @classmethod
+    def of(cls, training: Training) -> "Settings":
+        return cls(**{field.name: getattr(training, field.name) for field in fields(cls)})
+
+
+def defaults(flow: Flow, training: Training) -> dict[str, Any]:
+    """The recipe's values for this flow, suited to those that `training` gives."""
+    given = training.model_dump(exclude_none=True)
+    chosen: dict[str, Any] = {
+        "attention_keys": 256,
+        "precision": "float32",
+        "fourier_scale": _wavenumber(flow),
+    }
+    chosen |= {"boundary_weight": 10.0, "divergence_weight": 1.0}
+    chosen |= _paper() if training.recipe == "paper" else _auto(flow, training)
+
+    known = chosen | given
+    chosen["final_learning_rate"] = known["learning_rate"] / 100
+    if steps := known.get("steps"):
+        chosen["warmup_steps"] = min(chosen["warmup_steps"], steps // 10)
+    work = known.get("steps", math.inf) * known["collocation_points"] * known["layers"] * known["width"]
+    chosen.setdefault(
+        "compile", work >= COMPILE_WORK and known.get("max_seconds", math.inf) >= COMPILE_SECONDS
+    )
+    return chosen
+
+
+def _paper() -> dict[str, Any]:
+    stated = {"layers": 8, "width": 128, "optimizer": "adam", "learning_rate": 1e-3}
+    stated |= {"warmup_steps": 2000, "steps": PAPER_STEPS, "fourier_features": 0, "move_points": False}
+    return stated | {"collocation_points": 4096, "boundary_points": 256, "data_points": 1024}
+
+
+def _auto(flow: Flow, training: Training) -> dict[str, Any]:
+    optimizer, large = training.optimizer or "soap", training.device == "cuda"
+    points = 8192 if large else 768
+    return {
+        "optimizer": optimizer,
+        "move_points": training.weighting == "attention",
+        "layers": 5 if large else 4,
+        "width": 128 if large else 64,
+        "fourier_features": 64 if large else 30,
+        "learning_rate": 1e-3,
+        "warmup_steps": 100,
+        "collocation_points": points,
+        "boundary_points": points // 4,
+        "data_points": 3 * points,
+        **OPTIMIZERS[optimizer].defaults,
+    }
+
+
+def _wavenumber(flow: Flow) -> float:
+    """Less than one wave across the domain, but for a dense snapshot: nothing else can supply its detail."""
+    across = 4.0
+    if flow.observations:
+        across = min(max(2.0, flow.steady * math.sqrt(len(flow.observations.t)) / 10), 8.0)
+    return across / float(flow.geometry.size.min())

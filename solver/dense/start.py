@@ -1,0 +1,67 @@
+"""The network with which training begins."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from solver.control import Control
+from solver.dense.embedding import Embedding
+from solver.dense.loss import Batch, Loss
+from solver.dense.network import DenseNetwork
+from solver.dense.optimizers.soap import Soap
+from solver.dense.settings import Settings
+from solver.dense.terms import DATA, Values
+from solver.flow import Flow
+
+if TYPE_CHECKING:
+    from solver.model import Model
+
+IMITATION_STEPS = 400
+IMITATION_POINTS = (16, 1024)
+"""So many batches of so many points."""
+IMITATION_RATE = 1e-2
+
+
+def fresh_network(flow: Flow, settings: Settings) -> DenseNetwork:
+    rng = np.random.default_rng(settings.seed)
+    embedding = Embedding.for_flow(flow, settings.fourier_features, settings.fourier_scale, rng)
+    network = DenseNetwork(embedding, settings.layers, settings.width)
+    network.initialise(rng)
+    network.theta[-1] = math.log(flow.viscosity)
+    return network.with_theta(network.theta.to(settings.device, getattr(torch, settings.precision)))
+
+
+def start_from(network: DenseNetwork, earlier: "Model", flow: Flow, control: Control) -> None:
+    """Take the earlier model's weights if it is built alike, and otherwise fit its velocity and pressure.
+
+    Both are in scaled units, so the same flow at another speed or size is a good start as it stands.
+    """
+    other = earlier.network
+    if isinstance(other, DenseNetwork) and _alike(network, other):
+        network.theta[:-1] = other.theta[:-1]
+        if flow.viscosity_is_unknown:
+            network.theta[-1] = other.theta[-1]
+        return
+    xy, t = flow.sample_interior(math.prod(IMITATION_POINTS), np.random.default_rng(0))
+    values = np.column_stack(earlier.state(xy, np.minimum(t, earlier.end))[:3])
+    known = earlier.flow.geometry.contains(xy) & np.isfinite(values).all(1)
+    tables = (
+        torch.from_numpy(Values.table(xy, t, values)[:, known])
+        .to(network.theta)
+        .split(IMITATION_POINTS[1], 1)
+    )
+    optimizer = Soap(Loss(network, learns_viscosity=False))
+    for step in range(IMITATION_STEPS if known.any() else 0):
+        if control.stop(0.8 * control.max_seconds if control.has_budget else 0):
+            break
+        table = tables[step % len(tables)]
+        rate = IMITATION_RATE * min(step / 20, 1 - step / IMITATION_STEPS)
+        optimizer.step([Batch(Values(DATA, 3), table, torch.ones_like(table[3:]))], table.new_tensor(rate))
+        optimizer.tend(step + 1)
+
+
+def _alike(network: DenseNetwork, other: DenseNetwork) -> bool:
+    waves = network.embedding.waves.cpu().float(), other.embedding.waves.float()
+    return network.shapes == other.shapes and torch.allclose(*waves)

@@ -1,0 +1,83 @@
+"""One whole training step: drawing points, weighting them, the gradient, the update, and the weighting's lesson."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from solver.dense.loss import Batch
+from solver.dense.optimizers import Optimizer
+from solver.dense.pools import Pool
+from solver.dense.terms import Equations
+from solver.weighting import TERMS, Weighting
+
+
+class Stepper(nn.Module):
+    """Holds everything that a step reads or changes, so that its `state_dict` is the numerical checkpoint.
+
+    A step takes its number and its learning rate from tensors, and never waits for the device.
+    """
+
+    theta: Tensor
+    factors: Tensor
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        weighting: Weighting,
+        pools: list[Pool],
+        factors: list[float],
+        moves_points: bool,
+    ) -> None:
+        super().__init__()
+        self.optimizer, self.weighting, self.loss = (
+            optimizer,
+            weighting.to(optimizer.theta.device),
+            optimizer.loss,
+        )
+        self.pools, self.kept = pools, nn.ModuleList(pools)
+        self.register_buffer("theta", optimizer.theta)
+        self.register_buffer("factors", self.theta.new_tensor(factors))
+        self.step = torch.zeros(1, dtype=torch.int64, device=self.theta.device)
+        self.rate = self.theta.new_zeros(())
+        self.weighs_points = weighting.pointwise and not moves_points
+        self.moves_points = weighting.pointwise and moves_points
+
+    def shuffle(self, rng: np.random.Generator) -> None:
+        """Draw the points of the next round."""
+        interior, *others = self.pools
+        attention = None
+        if self.moves_points:
+            attention = self.weighting(Equations.places(interior.table)).cpu().double().numpy()
+        interior.shuffle(rng, attention)
+        for pool in others:
+            pool.shuffle(rng)
+
+    def batches(self, factors: Tensor) -> list[Batch]:
+        """This step's points, weighted with these factors of the loss's parts."""
+        batches = [pool.draw(self.step, factors) for pool in self.pools]
+        if self.weighs_points:
+            batches[0].weights[:2].mul_(self.weighting(Equations.places(batches[0].table)))
+        return batches
+
+    def forward(self, learn: bool) -> Tensor:
+        """Take the step, and give each part of the loss from before it, without its factor."""
+        factors = self.factors * self.weighting.factors
+        batches = self.batches(factors)
+        residuals = self.optimizer.step(batches, self.rate)
+        if learn:
+            self.weighting.learn(Equations.places(batches[0].table), residuals[0][:2].T)
+        return self.parts(batches, residuals) / factors
+
+    def parts(self, batches: list[Batch], residuals: list[Tensor]) -> Tensor:
+        """Each of TERMS as these batches weight it."""
+        parts = self.theta.new_zeros(len(TERMS))
+        for batch, residual in zip(batches, residuals, strict=True):
+            for part, total in zip(batch.term.parts, (batch.weights * residual.square()).sum(1), strict=True):
+                parts[part].add_(total)
+        return parts
+
+    def balance(self) -> None:
+        """Show the weighting how long each part's gradient is."""
+        alone = torch.diag(self.factors)
+        gradients = (self.loss.gradient(self.batches(factors))[0] for factors in alone)
+        self.weighting.balance(torch.stack([torch.linalg.vector_norm(gradient) for gradient in gradients]))

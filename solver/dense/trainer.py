@@ -1,0 +1,229 @@
+"""The training loop. It runs in rounds of steps; between two rounds it reviews the model and draws new points."""
+
+import math
+import time
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from solver import weighting
+from solver.control import Control, Halt, Stop, Trained
+from solver.dense.channels import fused
+from solver.dense.findings import judge
+from solver.dense.loss import Loss
+from solver.dense.measurements import Balance, Measurements
+from solver.dense.network import DenseNetwork
+from solver.dense.optimizers import OPTIMIZERS
+from solver.dense.pools import pools_for
+from solver.dense.replay import Step, replayed
+from solver.dense.schedule import Ending, Schedule
+from solver.dense.settings import Settings
+from solver.dense.start import fresh_network, start_from
+from solver.dense.stepper import Stepper
+from solver.dense.terms import DATA
+from solver.flow import Flow
+from solver.spec import Training
+
+if TYPE_CHECKING:
+    from solver.model import Model
+
+REFILL_ROUNDS = 10
+"""The pools take fresh points after this many rounds."""
+LESSONS = 10
+"""The most times in a round that the weighting learns."""
+CHECK_POINTS = 2048
+"""The most points of each kind on which models are compared."""
+BLOWN_UP = 1e12
+"""A loss this many times the best one will not come back."""
+UNCERTAINTY_SECONDS = 4.0
+"""Of the budget, kept for the uncertainty of an unknown viscosity."""
+CHECK, FILL, SHUFFLE = range(3)
+"""The streams of random numbers."""
+
+
+def train(flow: Flow, training: Training, control: Control, start: "Model | None" = None) -> Trained:
+    """Train until `control` or the schedule says to stop, and give the best model."""
+    trainer = Trainer(flow, Settings.of(training), control)
+    if control.restored:
+        trainer.restore()
+    else:
+        if start is not None:
+            start_from(trainer.network, start, flow, control)
+        trainer.begin()
+    return trainer.run()
+
+
+class Trainer:
+    def __init__(self, flow: Flow, settings: Settings, control: Control) -> None:
+        self.flow, self.settings, self.control = flow, settings, control
+        self.network = fresh_network(flow, settings)
+        self.loss = Loss(self.network, flow.viscosity_is_unknown)
+        self.optimizer = OPTIMIZERS[settings.optimizer](self.loss)
+        self.schedule = Schedule(settings, control)
+
+        theta, steps = self.network.theta, self.optimizer.round_steps
+        pools = pools_for(flow, settings, steps, theta)
+        count = min(CHECK_POINTS, 2 * settings.collocation_points)
+        self.checks = [
+            pool.sample(count, self._rng(CHECK), theta.new_ones(len(weighting.TERMS))) for pool in pools
+        ]
+        self.measurements = Measurements(flow, settings, self.loss, steps) if flow.observations else None
+        factors = [1.0, settings.divergence_weight, settings.boundary_weight, 1.0]
+        if self.measurements:
+            pools.append(self.measurements.pool)
+            factors[DATA] = self.measurements.balance.weight
+            self.schedule.reserve = (
+                min(UNCERTAINTY_SECONDS, control.max_seconds / 10) * flow.viscosity_is_unknown
+            )
+        weights = weighting.make(settings.weighting, settings.attention_keys)
+        self.stepper = Stepper(self.optimizer, weights, pools, factors, settings.move_points)
+        self.best = theta.clone()
+        self.best_parts: list[float] | None = None
+
+    def _rng(self, stream: int, turn: int = 0) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, stream, turn])
+
+    @property
+    def _round(self) -> int:
+        return self.control.step // self.optimizer.round_steps
+
+    def begin(self) -> None:
+        self.best.copy_(self.network.theta)
+        self._keep_if_best(self._check())
+        self._fill()
+        self.stepper.shuffle(self._rng(SHUFFLE, self._round))
+
+    def restore(self) -> None:
+        assert self.control.restored
+        description, arrays = self.control.restored
+        tensors = {name: torch.tensor(array) for name, array in arrays.items()}
+        self.best.copy_(tensors.pop("best"))
+        self.stepper.load_state_dict(tensors)
+        self.best_parts, self.schedule.ending = description["best"], Ending(**description["ending"])
+        if self.measurements:
+            self.measurements.adopt(Balance(**description["balance"]))
+        self._fill()
+
+    def save(self) -> None:
+        description = {"best": self.best_parts, "ending": asdict(self.schedule.ending)}
+        if self.measurements:
+            description["balance"] = asdict(self.measurements.balance)
+        tensors = {**self.stepper.state_dict(), "best": self.best}
+        self.control.save(description, {name: tensor.cpu().numpy() for name, tensor in tensors.items()})
+
+    def prepare(self) -> Step:
+        """The step in its fastest form."""
+        started, theta = time.monotonic(), self.network.theta
+        step: Step = self.stepper
+        # Once it has freed a block this large, glibc stops handing a step's memory back to the system each time.
+        torch.empty(30 << 20, dtype=torch.uint8)
+        if self.settings.compile:
+            self.network.pointwise = fused(theta.device, theta.dtype, self.network.embedding.channels)
+        if theta.is_cuda and self.optimizer.replayable:
+            step = replayed(self.stepper)
+        self.control.compile_seconds += time.monotonic() - started
+        return step
+
+    def run(self) -> Trained:
+        try:
+            stop = self._loop()
+        except Halt as halt:
+            stop = halt.stop
+        self.loss.heed = lambda: None
+        if stop == "suspend":
+            self.save()
+            return Trained(None, stop)
+        if stop != "failed" and self.control.step:
+            self._keep_if_best(self._check())
+        return self._result(stop)
+
+    def _loop(self) -> Stop:
+        control, step, seconds = self.control, self.prepare(), 0.0
+        while not (stop := self.schedule.stop(seconds)):
+            started, rate = time.monotonic(), self.schedule.rate
+            self.loss.heed = self._heed
+            parts = self.advance(step, rate)
+            self.loss.heed = lambda: None
+            seconds = time.monotonic() - started
+            if not sum(parts) < BLOWN_UP * max(1.0, sum(self.best_parts or ())):
+                return "failed"
+            if control.step % self.optimizer.round_steps == 0:
+                self.review()
+            if control.report_due or control.step == self.schedule.ending.end:
+                self._report(parts, rate)
+            if control.checkpoint_due:
+                self.save()
+        return stop
+
+    def advance(self, step: Step, rate: float) -> list[float]:
+        """Take one step."""
+        self.stepper.step.fill_(self.control.step)
+        self.stepper.rate.fill_(rate)
+        parts = step(self.control.step % math.ceil(self.optimizer.round_steps / LESSONS) == 0).tolist()
+        self.control.step += 1
+        self.optimizer.tend(self.control.step)
+        return parts
+
+    def _heed(self) -> None:
+        if stop := self.control.stop():
+            raise Halt(stop)
+
+    def _report(self, parts: list[float], rate: float) -> None:
+        losses: dict[str, float | None] = dict(zip(weighting.TERMS, parts, strict=True))
+        losses["data"] = parts[DATA] if self.measurements else None
+        fraction = self.control.step / (self.schedule.ending.end or math.inf)
+        self.control.report(fraction, total=self._total(parts), learning_rate=rate, **losses)
+
+    def review(self) -> None:
+        """End a round."""
+        parts = self._check()
+        if self.measurements:
+            others = self._total([*parts[:DATA], 0.0])
+            self.stepper.factors[DATA] = self.measurements.rebalance(others, self.schedule.progress)
+        self._keep_if_best(parts)
+        self.schedule.observe(self._total(parts))
+        if self.stepper.weighting.balances:
+            self.stepper.balance()
+        if self._round % REFILL_ROUNDS == 0:
+            self._fill()
+        self.stepper.shuffle(self._rng(SHUFFLE, self._round))
+
+    def _fill(self) -> None:
+        rng = self._rng(FILL, self._round // REFILL_ROUNDS)
+        for pool in self.stepper.pools:
+            pool.fill(rng)
+
+    def _check(self) -> list[float]:
+        """The parts of the loss on points that stay the same. Only the observations among them are trained on."""
+        residuals = [self.loss.residual(check.term, check.table) for check in self.checks]
+        parts = self.stepper.parts(self.checks, residuals).tolist()
+        if self.measurements:
+            parts[DATA] = self.measurements.misfit().total
+        return parts
+
+    def _total(self, parts: list[float]) -> float:
+        return sum(factor * part for factor, part in zip(self.stepper.factors.tolist(), parts, strict=True))
+
+    def _keep_if_best(self, parts: list[float]) -> None:
+        if self._total(parts) < (math.inf if self.best_parts is None else self._total(self.best_parts)):
+            self.best.copy_(self.network.theta)
+            self.best_parts = parts
+
+    def _result(self, stop: Stop) -> Trained:
+        self.network.theta.copy_(self.best)
+        network: DenseNetwork = self.network.with_theta(self.best.cpu())
+        trained = Trained(network, stop)
+        if self.flow.viscosity_is_unknown:
+            trained.viscosity = float(network.viscosity)
+        if stop == "failed":
+            trained.error = (
+                f"the loss became NaN or blew up at step {self.control.step}; lower learning_rate, which was "
+                f"{self.settings.learning_rate:g}, or raise warmup_steps. The best model before that is kept"
+            )
+        elif self.measurements:
+            judge(trained, self.flow, self.measurements, self.stepper)
+        if self.stepper.weighting.pointwise:
+            network.weighting = self.stepper.weighting.cpu()
+        return trained

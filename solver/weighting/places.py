@@ -1,0 +1,17 @@
+"""The features by which a weighting tells one point from another."""
+
+import numpy as np
+
+from solver.flow import Flow
+from solver.state import Array
+
+NEAR = 0.01
+"""Distances to a wall below this, in scaled units, are all alike."""
+
+
+def places(flow: Flow, xy: Array, t: Array) -> Array:
+    """(n, 4): x, y, t and the logarithm of the distance to a wall, each brought into [-1, 1]."""
+    size = flow.geometry.size
+    distance = np.log1p(flow.geometry.wall_distance(xy) / NEAR) / np.log1p(size.max() / NEAR)
+    elapsed = np.broadcast_to(0.5 if flow.steady else t / flow.duration, len(xy))
+    return 2 * np.column_stack([xy / size, elapsed, distance]) - 1

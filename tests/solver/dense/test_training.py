@@ -1,0 +1,149 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from solver import dense, networks, tensors
+from solver.dense import schedule
+from solver.dense.optimizers import OPTIMIZERS, gauss_newton
+from solver.flow import Flow
+from solver.host import InputError
+from solver.spec import Training, parse_spec
+from solver.weighting import WEIGHTINGS
+
+POINTS = np.random.default_rng(0).uniform(-0.5, 1, (2, 500))
+
+
+def error(run):
+    found, exact = run.model.evaluate(*POINTS), run.model.reference(*POINTS)
+    return np.linalg.norm(found["u"] - exact["u"]) / np.linalg.norm(exact["u"])
+
+
+def test_the_spec_offers_what_is_registered():
+    schema = Training.model_json_schema()["properties"]
+    assert set(schema["weighting"]["enum"]) == set(WEIGHTINGS)
+    assert set(schema["optimizer"]["anyOf"][0]["enum"]) == set(OPTIMIZERS)
+
+
+def test_the_paper_recipe_has_the_papers_values():
+    spec = parse_spec({"problem": {"case": "taylor_green"}, "training": {"recipe": "paper"}})
+    found = networks.resolve(spec, Flow(spec.problem, None))
+    assert (found.layers, found.width, found.fourier_features, found.optimizer) == (8, 128, 0, "adam")
+    assert (found.learning_rate, found.warmup_steps, found.steps) == (1e-3, 2000, 20_000)
+
+
+def test_the_rate_warms_up_and_follows_a_cosine(trainer):
+    made = trainer("kovasznay", recipe="paper", max_seconds=1e4)
+    for step, rate in {0: 0, 500: 2.5e-4, 2000: 1e-3, 11_000: 5.05e-4, 20_000: 1e-5}.items():
+        made.control.step = step
+        assert made.schedule.rate == pytest.approx(rate)
+
+
+def test_a_short_budget_takes_the_schedule_to_its_end(trainer, monkeypatch):
+    made = trainer("kovasznay", recipe="paper", max_seconds=100)
+    made.control.step = 50
+    for seconds, rate in {15: 1e-3, 57.5: 5.05e-4, 100: 1e-5}.items():
+        monkeypatch.setattr(type(made.control), "seconds", seconds)
+        assert made.schedule.rate == pytest.approx(rate)
+    assert made.schedule.stop(0.01) == "time"
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "steps", "bound"), [("adam", 1000, 0.15), ("soap", 600, 0.02), ("gauss_newton", 40, 2e-3)]
+)
+def test_each_optimiser_approaches_the_exact_flow(solve, optimizer, steps, bound):
+    run = solve("kovasznay", optimizer=optimizer, steps=steps, fourier_scale=8)
+    assert (run.trained.stop, run.control.step, run.control.losses[-1]["step"]) == ("steps", steps, steps)
+    assert error(run) < bound
+
+
+def test_adam_is_torchs(trainer):
+    made = trainer("kovasznay", optimizer="adam", precision="float64")
+    twin = made.network.theta.clone()
+    peer, batches = torch.optim.Adam([twin], lr=0.01), made.stepper.batches(made.stepper.factors)
+    for _ in range(5):
+        twin.grad = made.loss.gradient(batches)[0]
+        peer.step()
+        made.optimizer.step(batches, twin.new_tensor(0.01))
+    torch.testing.assert_close(made.network.theta, twin)
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "weighting", "steps"),
+    [
+        ("soap", "attention", 230),
+        ("adam", "gradnorm", 230),
+        ("adam", "rba", 230),
+        ("gauss_newton", "attention", 13),
+    ],
+)
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(solve, keeper, optimizer, weighting, steps):
+    training = {"optimizer": optimizer, "weighting": weighting, "steps": steps, "width": 8}
+    counter = keeper("suspend", 10**9)
+    whole = solve("taylor_green", host=counter, **training)
+    broken = solve("taylor_green", None, keeper("suspend", int(0.6 * (10**9 - counter.left))), **training)
+    assert broken.trained.stop == "suspend"
+    assert 0 < broken.control.step < steps
+    resumed = solve("taylor_green", None, keeper(), **training)
+    np.testing.assert_equal(resumed.trained.network.pack(), whole.trained.network.pack())
+
+
+def test_another_seed_gives_another_network(solve):
+    first, second = (solve("kovasznay", steps=1, seed=seed).trained.network.theta for seed in (0, 2**63 - 1))
+    assert not torch.equal(first, second)
+
+
+def test_a_nan_ends_the_run_with_its_cause_and_a_usable_model(solve):
+    run = solve("kovasznay", learning_rate=1e12, steps=500)
+    assert run.trained.stop == "failed"
+    assert "NaN" in run.trained.error
+    assert "learning_rate" in run.trained.error
+    assert error(run) < 2
+
+
+def test_cancel_leaves_a_step_between_its_blocks(solve, keeper):
+    run = solve("kovasznay", None, keeper("cancel", 2), collocation_points=50_000, steps=5)
+    assert (run.trained.stop, run.control.step) == ("cancel", 0)
+    assert math.isfinite(error(run))
+
+
+def test_a_run_without_a_budget_decays_and_ends_once_it_has_stalled(solve, monkeypatch):
+    monkeypatch.setattr(schedule, "FIRST_LOOK", 2)
+    run = solve("kovasznay", layers=1, width=2, fourier_features=0, weighting="none")
+    assert run.trained.stop == "stalled"
+    assert run.control.losses[-1]["learning_rate"] < 0.02 * run.training.learning_rate
+
+
+def test_a_warm_start_takes_the_weights_or_else_the_flow(solve):
+    first = solve("kovasznay", optimizer="gauss_newton", steps=20)
+    assert error(solve("kovasznay", steps=1, start=first.model)) < 1.5 * error(first)
+    assert (
+        error(solve("kovasznay", steps=1, width=24, fourier_scale=8, learning_rate=1e-6, start=first.model))
+        < 0.05
+    )
+
+
+def test_gauss_newton_refuses_a_jacobian_that_is_too_large(solve, monkeypatch):
+    monkeypatch.setattr(gauss_newton, "MAX_ENTRIES", 1000)
+    with pytest.raises(InputError, match="lower width"):
+        solve("kovasznay", optimizer="gauss_newton", steps=1)
+
+
+def test_a_packed_network_gives_the_same_state_and_weights(solve):
+    original = solve("taylor_green", steps=15).trained.network
+    copy = dense.unpack(*original.pack())
+    xy, times = np.abs(POINTS.T[:9]), np.array([[0.0], [0.2]])
+    assert copy.state(xy, times).u.shape == (2, 9)
+    np.testing.assert_array_equal(copy.state(xy, times), original.state(xy, times))
+    np.testing.assert_allclose(copy.state(xy, times).v[1], original.state(xy, np.full(9, 0.2)).v)
+    places = torch.linspace(-1, 1, 40).view(10, 4)
+    assert torch.equal(copy.weighting.field(places), original.weighting.field(places))
+
+
+def test_a_stored_network_of_format_1_opens():
+    description, arrays = tensors.load(Path(__file__).with_name("kovasznay_v1.safetensors"), 1)
+    state = dense.unpack(description, arrays).state(np.array([[1 / 3, 1 / 3]]), np.zeros(1))
+    assert state.u[0] == pytest.approx(0, abs=0.02), "the flow is at rest at the user's origin"
+    assert state.u_laplacian[0] > 10
