@@ -51,8 +51,8 @@ class Model:
         return np.stack([t, pressure @ rule.weight.ravel() / rule.weight.sum()])
 
     def shift_pressure(self, t: Array, offsets: Array) -> None:
-        """Take `offsets` off the pressure at the user's times `t`, and their interpolation in between."""
-        known = self.units.scaled_time(t[np.isfinite(offsets)])
+        """Take `offsets` off the pressure at the scaled times `t`, and their interpolation in between."""
+        known = t[np.isfinite(offsets)]
         times = np.unique(np.round(np.concatenate([self.gauge[0], known]), 12))
         shift = np.interp(times, known, offsets[np.isfinite(offsets)]) / self.units.pressure
         self.gauge = np.stack([times, self._level(times) + shift])

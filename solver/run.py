@@ -4,6 +4,7 @@ import csv
 import json
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def _run(spec: Spec, out: Path, host: Host, scratch: Path) -> Outcome:
     model.truth = truth_of(flow, reference)
     out.mkdir(parents=True, exist_ok=True)
     if (removed := export.write_fields(model, spec.output, out / FIELDS)) is not None:
-        model.shift_pressure(np.linspace(*spec.problem.domain.t or (0, 0), len(removed)), removed)
+        model.shift_pressure(np.linspace(0, flow.duration, len(removed)), removed)
     export.write_picture(out / FIELDS, out / PICTURE)
     model.save(out / MODEL)
     with (out / LOSSES).open("w", newline="") as file:
@@ -76,7 +77,7 @@ def _run(spec: Spec, out: Path, host: Host, scratch: Path) -> Outcome:
     return _outcome(trained, measured)
 
 
-def _outcome(trained: Trained, measured: dict | None) -> Outcome:
+def _outcome(trained: Trained, measured: dict[str, Any] | None) -> Outcome:
     if trained.stop == "cancel":
         return Outcome("cancelled", measured)
     if trained.stop == "failed" or measured is None:

@@ -40,7 +40,7 @@ def _where_covered(dataset: "Dataset", x: Array, y: Array, t: Array) -> dict[str
     covered = dataset.covers(x, y, t)
     if covered.all():
         return dataset.interpolate(x, y, t)
-    fields = {
+    fields: dict[str, Array] = {
         name: np.full(covered.shape, np.nan)
         for name in ("u", "v", "p", "vorticity")
         if name in dataset.arrays

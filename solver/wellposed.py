@@ -62,7 +62,7 @@ def _names(problem: Problem) -> Faults:
 
 def _conditions(problem: Problem) -> Faults:
     for name, side in problem.boundaries.items():
-        place = ("boundaries", name)
+        place: Place = ("boundaries", name)
         if name not in SIDES:
             if isinstance(side, list) or side.range or not side.fits_obstacles:
                 yield place, "an obstacle takes one condition, without a range: wall, slip, velocity or open"

@@ -5,8 +5,15 @@ import numpy as np
 from solver.state import Array
 
 CYCLES = 3
-KEYS = ("strouhal", "mean_drag_coefficient", "mean_lift_coefficient", "peak_drag_coefficient")
-KEYS += ("peak_lift_coefficient", "rms_lift_coefficient", "lift_amplitude")
+KEYS = (
+    "strouhal",
+    "mean_drag_coefficient",
+    "mean_lift_coefficient",
+    "peak_drag_coefficient",
+    "peak_lift_coefficient",
+    "rms_lift_coefficient",
+    "lift_amplitude",
+)
 QUIET = 1e-3
 """A lift that swings by less than this share of the force does not oscillate."""
 

@@ -33,7 +33,7 @@ def errors(
             side["p"] = side["p"] - model.units.ambient
             side["p"] -= (np.bincount(moment, side["p"]) / np.bincount(moment))[moment]
 
-    speed = float(np.hypot(rms(wanted["u"]), rms(wanted["v"]))) or model.units.velocity
+    speed = rms(np.hypot(wanted["u"], wanted["v"])) or model.units.velocity
     natural = {
         "u": speed,
         "v": speed,
@@ -41,7 +41,7 @@ def errors(
         "vorticity": speed / model.units.length,
     }
     result: dict[str, float | None] = dict.fromkeys(("u", "v", "velocity", "p", "vorticity"))
-    result["velocity"] = float(np.hypot(*(rms(found[name] - wanted[name]) for name in "uv"))) / speed
+    result["velocity"] = rms(np.hypot(found["u"] - wanted["u"], found["v"] - wanted["v"])) / speed
     for name, values in wanted.items():
         size = rms(values)
         result[name] = rms(found[name] - values) / (size if size > ZERO * natural[name] else natural[name])

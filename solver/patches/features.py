@@ -103,6 +103,6 @@ def _activations(z: Tensor) -> list[Tensor]:
     first = 1 - value * value
     result = [value, first, -2 * value * first, first * (4 - 6 * first)]
     z = z[..., :CUBIC_UNITS]
-    for each, cubic in zip(result, (z**3, 3 * z**2, 6 * z, 6), strict=True):
+    for each, cubic in zip(result, (z**3, 3 * z**2, 6 * z, torch.full_like(z, 6)), strict=True):
         each[..., :CUBIC_UNITS] = cubic
     return result

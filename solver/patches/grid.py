@@ -13,7 +13,6 @@ from solver.patches import points
 from solver.patches.dissection import Dissection
 from solver.patches.features import VALUE, Features, X, Y
 from solver.patches.layout import Indices, Layout
-from solver.patches.points import Blocks
 from solver.patches.rows import Rows
 from solver.patches.stencil import CHUNK, Stencil, state_of
 from solver.state import Array, State
@@ -27,7 +26,7 @@ class Grid:
         self.borders, self.edge_blocks = points.borders(layout, flow.edges, order + 4)
         seams = points.seams(layout, order)
         self.plan = Dissection(np.stack([side.patch for side in seams], axis=1), layout.frames[0])
-        self.seams = [Blocks(*(part[self.plan.order] for part in side if part is not None)) for side in seams]
+        self.seams = [side.take(self.plan.order) for side in seams]
         self.inside, self.on_borders, *self.on_seams = (
             Stencil(features, layout, blocks) for blocks in (self.interior, self.borders, *self.seams)
         )
@@ -95,8 +94,7 @@ class Grid:
 
     def fit(self, state_at: Callable[[Array], State], patches: Indices | None = None) -> Tensor:
         """Output layers (k, patches, 2, features) that follow k other flows, each patch by itself."""
-        chosen = slice(None) if patches is None else patches
-        blocks = Blocks(*(part[chosen] for part in self.interior[:3]))
+        blocks = self.interior.take(slice(None) if patches is None else patches)
         given = state_at(blocks.xy.reshape(-1, 2))
         targets = self.tensor(np.stack([given.u, given.v, given.p], axis=-1)).reshape(
             -1, *blocks.weight.shape, 3

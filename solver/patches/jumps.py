@@ -21,8 +21,11 @@ def jumps(flow: Flow) -> Array:
     ]
 
     def change(early: Array, late: Array) -> Array:
-        parts = [np.subtract(*(flow.velocity(*each, t[:, None]) for t in (early, late))) for each in moving]
-        return np.max([np.zeros(len(early)), *(np.abs(part).max((0, 2)) for part in parts)], axis=0)
+        largest = np.zeros(len(early))
+        for source in moving:
+            before, after = (np.array(flow.velocity(*source, t[:, None])) for t in (early, late))
+            largest = np.maximum(largest, np.abs(after - before).max((0, 2)))
+        return largest
 
     times = np.linspace(0, flow.duration, SAMPLES + 1)
     early, late = times[:-1], times[1:]

@@ -9,6 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from solver.geometry import Geometry
+from solver.host import InputError
 from solver.state import Array
 
 Cell = tuple[int, int, int]
@@ -17,6 +18,7 @@ Indices = NDArray[np.int64]
 
 MAX_LEVEL = 18
 MAX_ROOTS = 128
+MAX_PATCHES = 8000
 SLIVER = 1e-6
 """A piece of fluid thinner than this share of its cell gets no patch."""
 SMALL = 0.25
@@ -67,6 +69,10 @@ class Layout:
             if not len(large):
                 return layout
             layout = layout.changed(split=large)
+            if len(layout) > MAX_PATCHES:
+                raise InputError(
+                    f"the obstacles need over {MAX_PATCHES} patches; use fewer, or smooth their outlines"
+                )
 
     def changed(self, split: Iterable[int] = (), merge: Iterable[int] = ()) -> Self:
         """Split these cells, and merge each four siblings of those. Neighbours stay within one level."""

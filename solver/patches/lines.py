@@ -34,7 +34,7 @@ class Lines:
     def seams(self) -> Rows:
         """Velocity, pressure and vorticity are continuous; so, then, is the stress."""
         grid, sides = self.grid, self.grid.seams
-        nx, ny = grid.tensor(np.asarray(sides[0].normal)).unbind(2)
+        nx, ny = grid.tensor(sides[0].normal).unbind(2)
         patches = np.stack([side.patch for side in sides])
         floor = VORTICITY_SHARE * self.impedance[patches].max(0) * grid.layout.size[patches].min(0)
         spin = grid.tensor(self.viscosity + floor)[:, None]
@@ -74,7 +74,7 @@ class Lines:
     def _conditions(self, t: float) -> Iterator[tuple[slice, int, Row, int]]:
         flow, borders = self.grid.flow, self.grid.borders
         for edge, blocks in zip(flow.edges, self.grid.edge_blocks, strict=True):
-            xy, normal = (np.asarray(part)[blocks].reshape(-1, 2) for part in (borders.xy, borders.normal))
+            xy, normal = (part[blocks].reshape(-1, 2) for part in (borders.xy, borders.normal))
             for index, row in enumerate(flow.rows(edge, xy, normal, np.full(len(xy), t), self.viscosity)):
                 yield blocks, index, row, len(xy)
 

@@ -81,13 +81,14 @@ class March:
 
     def _start(self, layout: Layout, t: float, velocity: Callable[[Array], Array], impulsive: bool) -> Window:
         self.run.dt = max(self._shortest, 0.1 * self._settling * math.sqrt(self.run.allowed))
-        before = math.inf
+        before, control = math.inf, self.session.control
+        deadline = control.seconds + control.seconds_left / 10
         while True:
             step = Stepper(self.session, self.session.grid(layout), t).project(t, velocity, impulsive)
             errors = step.loss.errors(step.at, lasting=False) / self._allowed
             finer = self._adapted(layout, errors * (1 if impulsive else 10), merge=False)
             # Noise in a measured start is not worth following.
-            if finer is layout or np.linalg.norm(errors) > 0.8 * before:
+            if finer is layout or np.linalg.norm(errors) > 0.8 * before or control.seconds > deadline:
                 break
             layout, before = finer, float(np.linalg.norm(errors))
         self.run.jolt = t if impulsive else None
@@ -212,7 +213,11 @@ class March:
         worst = np.zeros(len(layout.cells))
         np.maximum.at(worst, layout.cell, errors)
         fixed = set(self._coarsest.leaves)
-        idle = [k for k in np.flatnonzero(worst < IDLE) if layout.leaves[k] not in fixed] if merge else []
+        idle = (
+            [k for k in np.flatnonzero(worst < IDLE).tolist() if layout.leaves[k] not in fixed]
+            if merge
+            else []
+        )
         while True:
             changed = layout.changed(split=np.flatnonzero(worst > 1), merge=idle)
             if len(changed) <= max(self.session.max_patches, len(layout)) or worst.max() <= 1:

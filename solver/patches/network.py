@@ -49,9 +49,9 @@ class Window:
 
     def state(self, features: Features, xy: Array, t: Array) -> State:
         scattered = t.ndim == 1
-        weights = interpolation(self.times, t.ravel())
-        used = weights.any((0, 1))
-        weights, stored = torch.from_numpy(weights[..., used]), self.layers[used]
+        shares = interpolation(self.times, t.ravel())
+        used = shares.any((0, 1))
+        weights, stored = torch.from_numpy(shares[..., used]), self.layers[used]
         patch = self.layout.locate(xy)
         order = np.argsort(patch, kind="stable")
         cuts = np.union1d(np.flatnonzero(np.diff(patch[order])) + 1, np.arange(BATCH, len(xy), BATCH))

@@ -22,7 +22,11 @@ class Blocks(NamedTuple):
     """(blocks, points, 2)"""
     weight: Array
     """(blocks, points): the area or length that each point stands for."""
-    normal: Array | None = None
+    normal: Array
+    """Like `xy`. It is zero inside a patch."""
+
+    def take(self, some: Indices | slice) -> "Blocks":
+        return Blocks(self.patch[some], self.xy[some], self.weight[some], self.normal[some])
 
 
 def interior(layout: Layout, count: int) -> Blocks:
@@ -34,7 +38,7 @@ def interior(layout: Layout, count: int) -> Blocks:
     weight = 4 * half.prod(1, keepdims=True) * np.outer(weights, weights).ravel()
     for patch in np.flatnonzero(layout.is_cut):
         xy[patch], weight[patch] = _sweep(layout.shapes[patch], count)
-    return Blocks(np.arange(len(layout)), xy, weight)
+    return Blocks(np.arange(len(layout)), xy, weight, np.broadcast_to(0.0, xy.shape))
 
 
 def _sweep(shape: shapely.Polygon, count: int) -> tuple[Array, Array]:

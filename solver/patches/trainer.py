@@ -2,8 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from solver.control import Control, Halt, Trained
 from solver.flow import Flow
+from solver.patches.layout import MAX_PATCHES, Layout
 from solver.patches.session import Session
 from solver.patches.steady import Steady
 from solver.patches.unsteady import Unsteady
@@ -20,7 +23,7 @@ def defaults(flow: Flow, training: Training) -> dict[str, Any]:
         "optimizer": "gauss_newton",
         "tolerance": tolerances[training.max_seconds is None],
         "patch_order": 10,
-        "max_patches": 1200,
+        "max_patches": int(np.clip(3 * len(Layout.coarsest(flow.geometry)), 1200, MAX_PATCHES)),
     }
 
 
@@ -37,6 +40,10 @@ def train(flow: Flow, training: Training, control: Control, start: "Model | None
         trained = trainer.result("failed")
         trained.error = (
             f"Training met a NaN: {error}. Lower the Reynolds number, or raise training.max_patches."
+        )
+    if training.weighting == "gradnorm":
+        trained.notes.append(
+            "gradnorm acts as none here: after a Gauss–Newton step the terms' gradients are equal."
         )
     if start and not flow.steady:
         trained.notes.append(

@@ -100,13 +100,12 @@ class Unsteady:
 
     def result(self, stop: Stop) -> Trained:
         run = self.finished or self.run
+        if not self._march:
+            return Trained(None, stop)
         if not run.ends:
-            start = self._march and self._march.history
+            start = self._march.history
             return Trained(
-                start and self.session.network([0.0], lambda _: start),
-                stop,
-                t_reached=0.0,
-                error_estimate=1.0,
+                self.session.network([0.0], lambda _: start), stop, t_reached=0.0, error_estimate=1.0
             )
         trained = Trained(self._network(run), stop, error_estimate=self._estimate())
         trained.t_reached = run.t if run.t < self.flow.duration else None
