@@ -144,6 +144,23 @@ def evaluate(bench: Bench) -> Iterator[Row]:
     yield "finer grid", "HTTP", "400 × 400", ours, "the network alone", floor
 
 
+def training(bench: Bench) -> Iterator[Row]:
+    def step(steps: int = 100, **choice: str) -> float:
+        small = {"layers": 3, "width": 24, "collocation_points": 1024, "compile": False, "steps": steps}
+        spec = {
+            "problem": {"case": "kovasznay"},
+            "training": small | {"optimizer": "adam", "weighting": "none"} | choice,
+        }
+        cost = attn_pinn.solve(spec, progress=False).metrics()["cost"]
+        return cost["train_seconds"] / cost["steps"]
+
+    floor = "Adam, unweighted", min(step(), step())
+    for name in ("attention", "gradnorm", "rba"):
+        yield f"a step with `{name}`", "Python", "3 × 24", step(weighting=name), *floor
+    yield "a step of `soap`", "Python", "3 × 24", step(optimizer="soap"), *floor
+    yield "a step of `gauss_newton`", "Python", "3 × 24", step(10, optimizer="gauss_newton"), *floor
+
+
 def page(bench: Bench) -> Iterator[Row]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -165,7 +182,9 @@ def page(bench: Bench) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (start_up, validation, upload, exports, evaluate, page)}
+    parts = {
+        part.__name__: part for part in (start_up, validation, upload, exports, evaluate, training, page)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
     chosen = [parts[name] for name in parser.parse_args().parts or parts]

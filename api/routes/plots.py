@@ -34,6 +34,7 @@ class Quantity(BaseModel):
 class StoredGrid(BaseModel):
     nx: int
     ny: int
+    aspect: float = Field(description="The domain's length over its height.")
     t: list[float] | None = Field(description="The stored times, up to the one that the solution reached.")
     units: dict[str, str] = Field(description="Those of the axes.")
     fields: dict[str, Quantity]
@@ -73,6 +74,7 @@ def read_grid(job: CallerJob, store: StoreDep) -> StoredGrid:
         return StoredGrid(
             nx=len(fields.x),
             ny=len(fields.y),
+            aspect=(fields.x[-1] - fields.x[0]) / (fields.y[-1] - fields.y[0]),
             t=None if fields.t is None else fields.t[fields.steps_reached].tolist(),
             units={axis: fields.attributes(axis).get("units", "") for axis in fields.axes},
             fields={

@@ -29,13 +29,15 @@ def browser():
         pytest.skip("needs chromium")
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program).new_context(
+            viewport={"width": 1400, "height": 900}
+        )
 
 
 @pytest.fixture
 def page(browser):
     """A tab in which a script error, or a request to another machine, fails the test."""
-    page, faults = browser.new_page(viewport={"width": 1400, "height": 900}), []
+    page, faults = browser.new_page(), []
     page.set_default_timeout(1000 * PATIENCE)
     page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
@@ -80,7 +82,8 @@ def test_a_sweep_is_tabled_compared_and_played_and_names_stay_text(page, server)
     page.get_by_label("Field", exact=True).select_option("u_error")
     press(page, "Play")
     expect(page.locator(".clock")).to_have_text("t = 0.25")
-    expect(page.locator(".legendtext").first).to_contain_text(MARKUP)
+    expect(page.locator(".legendtext").first).to_have_text(f"{MARKUP} (reynolds 10)")
+    expect(page.locator("th a")).to_have_count(4)
     expect(page.locator(".jobs .name").first).to_contain_text(MARKUP)
     assert page.locator("main img, main b, aside img, aside b").count() == 0
 

@@ -8,11 +8,7 @@ import { fieldPlayer } from "./player.js";
 import { badge, nameOf } from "./status.js";
 
 export async function compareView(root, ids, signal) {
-  const asked = await Promise.all(ids.map((id) => get(jobPath(id), signal)));
-  const isRepeated = (job) => asked.filter(({ name }) => name === job.name).length > 1;
-  const named = asked.map((job) =>
-    job.name && isRepeated(job) ? { ...job, name: `${job.name} (${job.id.slice(0, 6)})` } : job,
-  );
+  const named = await toldApart(await Promise.all(ids.map((id) => get(jobPath(id), signal))), signal);
   const jobs = named.filter((job) => job.has_result);
   const missing = named
     .filter((job) => !job.has_result)
@@ -40,4 +36,20 @@ export async function compareView(root, ids, signal) {
     h(".columns", {}, h(".stack", {}, curves.cards, card("Losses", chart)), card("Figures", table)),
   );
   await Promise.all([player.show(), curves.draw(), drawLosses(chart, runs)]);
+}
+
+/** Names with each job's value in its sweep or, where they are still alike, with the start of its id. */
+async function toldApart(jobs, signal) {
+  const sweepIds = new Set(jobs.map(({ sweep }) => sweep).filter(Boolean));
+  const sweeps = await Promise.all([...sweepIds].map((id) => get(`sweeps/${id}`, signal)));
+  const values = new Map(
+    sweeps.flatMap(({ pointer, rows }) =>
+      rows.map(({ job, value }) => [job.id, `${pointer.split("/").at(-1)} ${JSON.stringify(value)}`]),
+    ),
+  );
+  return jobs.map((job) => {
+    const isRepeated = jobs.some((other) => other !== job && nameOf(other) === nameOf(job));
+    const mark = values.get(job.id) ?? (isRepeated && job.id.slice(0, 6));
+    return mark ? { ...job, name: `${nameOf(job)} (${mark})` } : job;
+  });
 }

@@ -26,6 +26,7 @@ export async function jobView(root, [id], signal) {
   const player = metrics && (await fieldPlayer([job], signal));
   const chart = h("");
   const curves = curveCards(metrics ? [{ metrics }] : []);
+  const isWide = player && player.grid.aspect > 1.4;
   release(root);
   fill(
     root,
@@ -33,18 +34,12 @@ export async function jobView(root, [id], signal) {
     job.error && h(".notice.bad", {}, job.error),
     metrics && verdict(metrics),
     !metrics && !job.error && h(".notice.idle", {}, "It was cancelled before there was a model to keep."),
-    player?.element,
+    isWide && player.element,
     h(
       ".columns",
       {},
-      h(
-        ".stack",
-        {},
-        player && downloadCard(job, player),
-        curves.cards,
-        losses.length > 0 && card("Losses", chart),
-      ),
-      metrics && card("Figures", metricsTable([metrics])),
+      h(".stack", {}, !isWide && player?.element, curves.cards, losses.length > 0 && card("Losses", chart)),
+      metrics && h(".stack", {}, downloadCard(job, player), card("Figures", metricsTable([metrics]))),
     ),
   );
   await Promise.all([player && player.show(), curves.draw(), drawLosses(chart, [{ losses }])]);

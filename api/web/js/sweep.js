@@ -7,6 +7,7 @@ import { badge } from "./status.js";
 
 const HEADLINES = /^(error_estimate|errors\.velocity|forces\.|inferred\.|cost\.train_seconds)/;
 
+const spaced = (key) => key.replace(/[._]/g, " ");
 const label = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 const columnsOf = (rows) => [
   ...new Set(rows.flatMap(({ results }) => Object.keys(results).filter((key) => results[key] !== null))),
@@ -40,19 +41,23 @@ export async function sweepView(root, [id], signal) {
     ];
     fill(
       table,
-      row("th", [varied, "state", ...columns]),
+      row("th", [varied, "state", ...columns.map(spaced)]),
       rows.map((each) => row("td", cells(each))),
     );
 
     const chosen = menu.value;
     fill(
       menu,
-      columns.map((key) => h("option", { value: key, selected: key === chosen }, key)),
+      columns.map((key) => h("option", { value: key, selected: key === chosen }, spaced(key))),
     );
     menu.onchange = () => {
       const x = rows.map(({ value }) => (typeof value === "number" ? value : plain(label(value))));
       const trace = { x, y: rows.map(({ results }) => results[menu.value]), mode: "lines+markers" };
-      draw(chart, [trace], { xaxis: titled(varied), yaxis: titled(menu.value), uirevision: menu.value });
+      draw(chart, [trace], {
+        xaxis: titled(varied),
+        yaxis: titled(spaced(menu.value)),
+        uirevision: menu.value,
+      });
     };
     menu.onchange();
     if (status === "finished") return;
