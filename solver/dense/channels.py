@@ -7,6 +7,7 @@ by t if the flow is unsteady, and its Laplacian. Where no derivative is needed, 
 import functools
 import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import torch
@@ -78,7 +79,7 @@ EAGER = Pointwise(activate, activate_back)
 @functools.cache
 def fused(device: torch.device, dtype: torch.dtype, channels: int) -> Pointwise:
     """Each step as one compiled loop for any size, or EAGER on a machine that cannot compile."""
-    compiled = Pointwise(*(torch.compile(step, dynamic=True, fullgraph=True) for step in EAGER))
+    compiled = Pointwise(*(torch.compile(step, dynamic=True) for step in EAGER))
     try:
         for count in (1, channels):
             z = torch.zeros(96, count, 1000, device=device, dtype=dtype)
@@ -89,3 +90,13 @@ def fused(device: torch.device, dtype: torch.dtype, channels: int) -> Pointwise:
         )
         return EAGER
     return compiled
+
+
+def fused_unless_stopped(like: Tensor, channels: int, heed: Callable[[], None]) -> Pointwise:
+    """Compile in a thread, and call `heed` meanwhile. If that raises, the thread finishes by itself."""
+    pool = ThreadPoolExecutor(1)
+    compiling = pool.submit(fused, like.device, like.dtype, channels)
+    pool.shutdown(wait=False)
+    while wait([compiling], timeout=0.05).not_done:
+        heed()
+    return compiling.result()

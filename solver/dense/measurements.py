@@ -3,8 +3,8 @@
 The weight follows the misfit. Noise differs from one observation to its neighbour, while a misfit that neighbours
 share is flow that the network lacks. The first calls for less weight, and the second for more.
 
-Where the equations do not describe the data, they cannot say what lies between the observations either. The gaps
-are then bridged: interpolated velocities join the measured ones.
+Where the equations do not describe the data, they cannot say what lies between a snapshot's vectors either. The
+gaps are then bridged: interpolated velocities join the measured ones.
 """
 
 import math
@@ -45,8 +45,8 @@ OUTLIER = 4.0
 LEAST_TOLERANCE = 0.05
 BRIDGE_WEIGHTS = (500.0, 2000.0)
 """Data that needs such weights to be fitted is at odds with the equations; the bridge comes in between them."""
-BRIDGE_POINTS = 32_768
-"""The most. With more observations than this, the network cannot stray between them and needs no bridge."""
+BRIDGED = range(200, 32_768)
+"""Of a snapshot's vectors. Fewer are no field to interpolate in, and between more the network cannot stray."""
 BRIDGE_SHARE = 2.0
 """Of the full bridge in the loss, beside the observations."""
 
@@ -90,7 +90,7 @@ class Measurements:
         self.pairs = self.columns(self.kept[self.neighbours.pairs(SAMPLE, rng)].ravel())
 
         # The pool holds the observations, a bridge made without the held-back ones, and one made with them.
-        self.span = min(8 * self.count, BRIDGE_POINTS) if self.count < BRIDGE_POINTS else 0
+        self.span = min(8 * self.count, BRIDGED.stop) if flow.steady and self.count in BRIDGED else 0
         bridges = (
             [n.between(self.span, rng) for n in (self.neighbours, Neighbours(table))] if self.span else []
         )
@@ -148,8 +148,9 @@ class Measurements:
             balance.weight = float(
                 np.clip(np.clip(wanted, balance.weight / PACE, balance.weight * PACE), *WEIGHTS)
             )
-        at_odds = misfit.total > (PLAIN * self.spread) ** 2 and not self.is_fixed
-        balance.bridge = float(np.interp(balance.weight, BRIDGE_WEIGHTS, (0, 1))) * at_odds
+            # Data that is fitted closely is smooth, and may only have been slow to fit: it needs no bridge.
+            rough = np.interp(math.sqrt(misfit.total) / self.spread, (PLAIN / 3, PLAIN), (0, 1))
+            balance.bridge = float(rough * np.interp(balance.weight, BRIDGE_WEIGHTS, (0, self.span > 0)))
         least = (LEAST_TOLERANCE + 2 * balance.bridge) * self.spread
         balance.tolerance = max(OUTLIER * math.sqrt(misfit.typical / 2), least)
         if progress >= RELEASE:

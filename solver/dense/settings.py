@@ -96,5 +96,5 @@ def _wavenumber(flow: Flow) -> float:
     """Less than one wave across the domain, but for a dense snapshot: nothing else can supply its detail."""
     across = 4.0
     if flow.observations:
-        across = min(max(2.0, flow.steady * math.sqrt(len(flow.observations.t)) / 10), 8.0)
+        across = min(max(2.0, flow.steady * math.sqrt(len(flow.observations.t)) / 6), 10.0)
     return across / float(flow.geometry.size.min())

@@ -29,11 +29,8 @@ class Stepper(nn.Module):
         moves_points: bool,
     ) -> None:
         super().__init__()
-        self.optimizer, self.weighting, self.loss = (
-            optimizer,
-            weighting.to(optimizer.theta.device),
-            optimizer.loss,
-        )
+        self.optimizer, self.loss = optimizer, optimizer.loss
+        self.weighting = weighting.to(optimizer.theta.device)
         self.pools, self.kept = pools, nn.ModuleList(pools)
         self.register_buffer("theta", optimizer.theta)
         self.register_buffer("factors", self.theta.new_tensor(factors))

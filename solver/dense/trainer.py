@@ -10,7 +10,7 @@ import torch
 
 from solver import weighting
 from solver.control import Control, Halt, Stop, Trained
-from solver.dense.channels import fused
+from solver.dense.channels import fused_unless_stopped
 from solver.dense.findings import judge
 from solver.dense.loss import Loss
 from solver.dense.measurements import Balance, Measurements
@@ -116,15 +116,16 @@ class Trainer:
     def prepare(self) -> Step:
         """The step in its fastest form."""
         started, theta = time.monotonic(), self.network.theta
-        step: Step = self.stepper
         # Once it has freed a block this large, glibc stops handing a step's memory back to the system each time.
         torch.empty(30 << 20, dtype=torch.uint8)
-        if self.settings.compile:
-            self.network.pointwise = fused(theta.device, theta.dtype, self.network.embedding.channels)
-        if theta.is_cuda and self.optimizer.replayable:
-            step = replayed(self.stepper)
-        self.control.compile_seconds += time.monotonic() - started
-        return step
+        try:
+            if self.settings.compile:
+                self.network.pointwise = fused_unless_stopped(
+                    theta, self.network.embedding.channels, self._heed
+                )
+            return replayed(self.stepper) if theta.is_cuda and self.optimizer.replayable else self.stepper
+        finally:
+            self.control.compile_seconds += time.monotonic() - started
 
     def run(self) -> Trained:
         try:
@@ -140,11 +141,13 @@ class Trainer:
         return self._result(stop)
 
     def _loop(self) -> Stop:
-        control, step, seconds = self.control, self.prepare(), 0.0
+        control, fast, seconds = self.control, None, 0.0
         while not (stop := self.schedule.stop(seconds)):
+            if fast is None and control.step:  # The first step is reported before anything is compiled.
+                fast = self.prepare()
             started, rate = time.monotonic(), self.schedule.rate
             self.loss.heed = self._heed
-            parts = self.advance(step, rate)
+            parts = self.advance(fast or self.stepper, rate)
             self.loss.heed = lambda: None
             seconds = time.monotonic() - started
             if not sum(parts) < BLOWN_UP * max(1.0, sum(self.best_parts or ())):

@@ -45,8 +45,8 @@ class Attention(Weighting):
         query, key = _project(self.maps, places, self.memory)
         value = self.memory[:, -1:].exp().expand(-1, DEPTH).contiguous()
         query, key = (torch.nn.functional.pad(side, (0, DEPTH - side.shape[1])) for side in (query, key))
-        heads = (side[None, None] for side in (query, key, value))
-        return scaled_dot_product_attention(*heads, scale=1.0)[0, 0, :, 0]
+        query, key, value = (side[None, None] for side in (query, key, value))
+        return scaled_dot_product_attention(query, key, value, scale=1.0)[0, 0, :, 0]
 
     def learn(self, places: Tensor, residual: Tensor) -> None:
         self.updates.add_(1)

@@ -11,6 +11,8 @@ from solver.dense.optimizers.adam import Adam
 MEMORY = 0.99
 """Of the covariances, from step to step."""
 REFRESH_STEPS = {"cpu": 10, "cuda": 40}
+SETTLING_STEPS = 10
+"""The first steps each refresh the bases, and what Adam saw in the unsettled ones is forgotten."""
 
 
 class Side(nn.Module):
@@ -28,15 +30,15 @@ class Side(nn.Module):
     def observe(self, gradient: Tensor) -> None:
         self.covariance.baddbmm_(gradient, gradient.mT, beta=MEMORY, alpha=1 - MEMORY)
 
-    def refresh(self) -> Tensor:
-        """Take one step of orthogonal iteration, and give the turn from the old basis to the new."""
+    def refresh(self) -> tuple[Tensor, Tensor]:
+        """One step of orthogonal iteration: the turn from the old basis to the new, and each new vector's old place."""
         image = self.covariance @ self.basis
         order = (self.basis * image).sum(1, keepdim=True).argsort(dim=2, descending=True, stable=True)
         image = image.take_along_dim(order, dim=2)
         basis = torch.linalg.qr(image / (image.abs().amax(1, keepdim=True) + 1e-30)).Q
         turn = basis.mT @ self.basis
         self.basis.copy_(basis)
-        return turn
+        return turn, order
 
 
 class Soap(Adam):
@@ -64,10 +66,14 @@ class Soap(Adam):
 
     def tend(self, steps: int) -> None:
         every = REFRESH_STEPS[self.theta.device.type]
-        if steps > 10 and steps % every:
+        if steps > SETTLING_STEPS and steps % every:
             return
         moments = zip(self.sides, self.groups(self.mean), self.groups(self.square), strict=False)
         for (rows, columns), mean, square in moments:
-            left, right = rows.refresh(), columns.refresh().mT
-            mean.copy_(left @ mean @ right)
-            square.copy_(left.square() @ square @ right.square())
+            (left, row_order), (right, column_order) = rows.refresh(), columns.refresh()
+            mean.copy_(left @ mean @ right.mT)
+            # Turning the squares too would leak the large ones into the small, whose directions need the long steps.
+            square.copy_(square.take_along_dim(row_order.mT, dim=1).take_along_dim(column_order, dim=2))
+        if steps <= SETTLING_STEPS:
+            for moment in (self.mean, self.square, self.count):
+                moment.zero_()

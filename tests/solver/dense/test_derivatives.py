@@ -1,9 +1,13 @@
 """The channels and the hand-written backward pass, against plain autograd in float64."""
 
+import threading
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import torch
 
+from solver.control import Halt
 from solver.dense import channels, network
 from solver.dense.loss import stacked
 from solver.dense.terms import Conditions, Equations
@@ -101,6 +105,15 @@ def test_the_compiled_float32_step_agrees_with_the_eager_one_in_float64(trainer)
     fast.prepare()
     found, wanted = (t.loss.gradient(t.stepper.batches(t.stepper.factors))[0] for t in (fast, exact))
     assert torch.linalg.norm(found - wanted) < 1e-5 * torch.linalg.norm(wanted)
+
+
+def test_a_stop_does_not_wait_for_the_compiler(monkeypatch):
+    release, finished = threading.Event(), threading.Event()
+    monkeypatch.setattr(channels, "fused", lambda *_: release.wait(60) and finished.set())
+    with pytest.raises(Halt):
+        channels.fused_unless_stopped(torch.zeros(1), 4, Mock(side_effect=Halt("cancel")))
+    assert not finished.is_set()
+    release.set()
 
 
 def test_a_machine_without_a_compiler_gets_the_eager_steps(caplog):

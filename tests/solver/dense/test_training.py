@@ -13,7 +13,7 @@ from solver.host import InputError
 from solver.spec import Training, parse_spec
 from solver.weighting import WEIGHTINGS
 
-POINTS = np.random.default_rng(0).uniform(-0.5, 1, (2, 500))
+POINTS = np.random.default_rng(0).random((2, 500))
 
 
 def error(run):
@@ -51,10 +51,10 @@ def test_a_short_budget_takes_the_schedule_to_its_end(trainer, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("optimizer", "steps", "bound"), [("adam", 1000, 0.15), ("soap", 600, 0.02), ("gauss_newton", 40, 2e-3)]
+    ("optimizer", "steps", "bound"), [("adam", 1000, 0.1), ("soap", 500, 0.01), ("gauss_newton", 25, 1e-3)]
 )
 def test_each_optimiser_approaches_the_exact_flow(solve, optimizer, steps, bound):
-    run = solve("kovasznay", optimizer=optimizer, steps=steps, fourier_scale=8)
+    run = solve({"case": "channel", "reynolds": 10, "length": 1}, optimizer=optimizer, steps=steps)
     assert (run.trained.stop, run.control.step, run.control.losses[-1]["step"]) == ("steps", steps, steps)
     assert error(run) < bound
 
@@ -134,7 +134,7 @@ def test_gauss_newton_refuses_a_jacobian_that_is_too_large(solve, monkeypatch):
 def test_a_packed_network_gives_the_same_state_and_weights(solve):
     original = solve("taylor_green", steps=15).trained.network
     copy = dense.unpack(*original.pack())
-    xy, times = np.abs(POINTS.T[:9]), np.array([[0.0], [0.2]])
+    xy, times = POINTS.T[:9], np.array([[0.0], [0.2]])
     assert copy.state(xy, times).u.shape == (2, 9)
     np.testing.assert_array_equal(copy.state(xy, times), original.state(xy, times))
     np.testing.assert_allclose(copy.state(xy, times).v[1], original.state(xy, np.full(9, 0.2)).v)

@@ -1,0 +1,65 @@
+"""What the benchmarks of the dense network share."""
+
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from solver import networks
+from solver.control import Control, Trained
+from solver.flow import Flow, Observations
+from solver.host import Host
+from solver.model import Model
+from solver.spec import Spec, parse_spec
+from solver.state import Array
+
+
+class CpuControl(Control):
+    """Spends the budget in processor time, which other work on the machine does not use up."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.began = time.process_time()
+
+    @property
+    def seconds(self) -> float:
+        return time.process_time() - self.began
+
+
+def flow_of(spec: Spec, measured: Observations | None = None) -> Flow:
+    """Of a spec that names no dataset besides its observations."""
+    return Flow(spec.problem, lambda source: {}[source], measured)
+
+
+def fit(
+    problem: dict[str, Any], training: dict[str, Any], measured: Observations | None = None
+) -> tuple[Model, Trained, Control]:
+    """Train, with `max_seconds` counted in processor time."""
+    spec = parse_spec({"problem": problem, "training": training})
+    flow = flow_of(spec, measured)
+    settings = networks.resolve(spec, flow)
+    with tempfile.TemporaryDirectory() as folder:
+        control = CpuControl(Host(), Path(folder), settings.max_seconds, settings.steps)
+        trained = networks.kind(str(settings.network)).train(flow, settings, control, None)
+    assert trained.network, trained.error
+    return Model(spec, flow, trained.network, flow.duration), trained, control
+
+
+def velocity(fields: dict[str, Array]) -> Array:
+    return np.column_stack([fields["u"], fields["v"]])
+
+
+def relative_error(found: Array, truth: Array) -> float:
+    return float(np.linalg.norm(found - truth) / np.linalg.norm(truth))
+
+
+def row(cells: Iterable[object]) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*names: str) -> None:
+    row(names)
+    row(["---"] * len(names))

@@ -1,0 +1,1 @@
+"""Other tools, set up on our problems as their own documentation would."""
