@@ -13,6 +13,7 @@ from solver.patches.linearised import Linearised
 from solver.patches.loss import Instant, Loss
 from solver.patches.network import Window
 from solver.patches.session import Session
+from solver.state import Array
 
 if TYPE_CHECKING:
     from solver.model import Model
@@ -29,11 +30,11 @@ MARKED_ERROR, MARKED_PATCHES = 0.9, 0.08
 @dataclass
 class Round:
     viscosity: float
-    change: float = 1.0
-    """Of the velocity in the last round, relative."""
+    stage: float = STAGE
+    """By how much the viscosity comes down next. It grows while that hardly changes the flow."""
+    change: float | None = None
+    """Of the velocity in the last round at this viscosity, relative."""
     estimate: float = 1.0
-    fresh: bool = True
-    """Whether this is the first round at this viscosity."""
 
 
 class Steady:
@@ -57,7 +58,7 @@ class Steady:
             began, layout, now = control.seconds, self.window.layout, self.round
             errors = self._train_layout()
             if now.viscosity > self.flow.viscosity and now.estimate < STAGE_ERROR:
-                self.round = Round(max(now.viscosity / STAGE, self.flow.viscosity))
+                self.round = Round(max(now.viscosity / now.stage, self.flow.viscosity), now.stage)
                 continue
             if now.viscosity == self.flow.viscosity and now.estimate < session.tolerance:
                 return "converged"
@@ -67,39 +68,41 @@ class Steady:
             session.go_on(0.6 * (control.seconds - began) * (len(finer) / len(layout)) ** 1.3)
             self._keep(finer, session.carry(self.window, finer)[0])
 
-    def _train_layout(self) -> np.ndarray:
-        """Train on the present layout, judge the result, and return each patch's share of the error."""
+    def _train_layout(self) -> Array:
+        """Train on the present layout, judging each step, and return each patch's share of the error."""
         session, now = self.session, self.round
         grid, instant = session.grid(self.window.layout), Instant(now.viscosity)
         loss = Loss(grid, instant, session.emphasis(grid, 0.0))
         layers = before = grid.tensor(self.window.layers[0])
-        at, took = loss.linearise(layers, instant), 0.0
+        at, took, known = loss.linearise(layers, instant), 0.0, now.estimate
         for _ in range(MAX_ITERATIONS):
             session.go_on(took)
-            began = session.control.seconds
+            began, previous = session.control.seconds, at.total
             step, predicted, _ = at.descend(loss.factor(at, session.go_on), grid, 1e-13)
-            previous = at.total
             layers, at, length = _search(loss, instant, layers, step, at)
             self._keep(grid.layout, grid.levelled(layers))
+
+            errors, size = loss.errors(at), session.size(grid, layers)
+            local, moved, change = (
+                n / size for n in (math.hypot(*errors), grid.norm(step), grid.norm(layers - before))
+            )
+            # One round may happen to move little, so the one before still counts. A first has none to go by.
+            now.estimate = 30 * local if now.change is None else max(local, change, 0.1 * now.change)
             session.control.step += 1
             session.control.report(self._fraction(), **at.parts())
             took = session.control.seconds - began
-            moved = grid.norm(step) / max(grid.norm(layers), 1e-300)
+
             nearly_linear = length == 1 and at.total < 1.02 * predicted.total and moved < 1e-3
-            if nearly_linear or not length or (at.total > 0.97 * previous and moved < 0.1 * now.estimate):
+            stalled = not length or (at.total > 0.97 * previous and moved < 0.1 * known)
+            if nearly_linear or stalled or max(moved, now.estimate) < session.tolerance:
                 break
         session.learn(loss, at, 0.0)
-
-        errors = loss.errors(at)
-        size = session.size(grid, layers)
-        change = grid.norm(layers - before) / size
-        local = float(np.linalg.norm(errors)) / size
-        # One round may happen to move little, so the one before still counts. A first round has none to go by.
-        now.estimate = 30 * local if now.fresh else max(local, change, 0.1 * now.change)
-        now.change, now.fresh = now.estimate if now.fresh else change, False
+        if now.change is None:
+            now.stage = now.stage**2 if change < STAGE_ERROR else STAGE
+        now.change = now.estimate if now.change is None else change
         return errors
 
-    def _refined(self, errors: np.ndarray) -> Layout:
+    def _refined(self, errors: Array) -> Layout:
         layout = self.window.layout
         squares = errors**2 * (layout.cells[layout.cell, 0] < MAX_LEVEL)
         worst = np.argsort(-squares, kind="stable")
