@@ -5,6 +5,7 @@ Each function reads the ATTN_PINN_* variables, and raises InputError with a mess
 
 import signal
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 
@@ -17,6 +18,9 @@ from store.database import OUTAGES, Store
 from store.errors import Refusal
 from store.settings import Settings
 from store.upkeep import Reconciler
+from worker.patience import persist
+
+_PATIENCE_SECONDS = 20
 
 
 def serve(host: str = "127.0.0.1", port: int = 8000) -> None:
@@ -25,7 +29,7 @@ def serve(host: str = "127.0.0.1", port: int = 8000) -> None:
     from worker import poller
     from worker.runner import Runner
 
-    with _opened() as store:
+    with _opened(patience=_PATIENCE_SECONDS) as store:
         if not is_loopback(host) and not keys.required(store):
             raise InputError(f"serving on {host} would let anyone in; first run `attn-pinn keys create NAME`")
         logs.configure(store.settings)
@@ -46,7 +50,7 @@ def work(device: str | None = None) -> None:
     from worker import consumer, poller
     from worker.runner import Runner
 
-    with _opened(device=device) as store:
+    with _opened(patience=_PATIENCE_SECONDS, device=device) as store:
         logs.configure(store.settings)
         runner = Runner(store)
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -82,7 +86,7 @@ def revoke_key(name: str) -> None:
 
 
 @contextmanager
-def _opened(upgrade: bool = False, device: str | None = None) -> Iterator[Store]:
+def _opened(upgrade: bool = False, patience: float = 0, device: str | None = None) -> Iterator[Store]:
     try:
         store = Store(Settings.model_validate({"device": device} if device else {}))
     except ValidationError as error:
@@ -94,7 +98,11 @@ def _opened(upgrade: bool = False, device: str | None = None) -> Iterator[Store]
         ) from None
     with closing(store):
         try:
-            schema.migrate(store, only_if_safe=not upgrade)
+            # After a power cut, the database may come up later than the service.
+            deadline = time.monotonic() + patience
+            persist(
+                lambda: schema.migrate(store, only_if_safe=not upgrade), lambda _: time.monotonic() > deadline
+            )
             yield store
         except Refusal as error:
             raise InputError(str(error)) from None

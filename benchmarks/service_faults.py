@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.cluster import Postgres, Server, Service
+from benchmarks.cluster import Postgres, Server, Service, until
 from benchmarks.service_jobs import ENDLESS, Rows, ended_once, run_parts, small_job, wait_for_training
 from store.broker import Broker
 
@@ -33,9 +33,9 @@ def freeze(worker: Server, seconds: float) -> None:
 
 
 def random_faults(postgres: Postgres, folder: Path) -> Rows:
-    """200 jobs on 3 workers, with a fault every few seconds until all have ended."""
-    rng, ids, dealt = random.Random(0), [], Counter[str]()
-    with Service(folder, postgres.new_database(), lease_seconds=4, checkpoint_seconds=0.5) as service:
+    """200 jobs on 3 workers, with a fault each time that four more have started."""
+    rng, ids = random.Random(0), list[str]()
+    with Service(folder, postgres.new_database(), lease_seconds=4, checkpoint_seconds=0.05) as service:
         workers = [service.add_worker() for _ in range(3)]
         broker = Broker(service.settings["broker_url"])
 
@@ -56,21 +56,22 @@ def random_faults(postgres: Postgres, folder: Path) -> Rows:
                 service.client.post(f"/v1/jobs/{job_id}/cancel") for job_id in unended("running")
             ],
         }
-        deadline = time.monotonic() + 3600
-        while (len(ids) < 200 or unended("queued") or unended("running")) and time.monotonic() < deadline:
-            ids += [service.submit(small_job(200)) for _ in range(min(10, 200 - len(ids)))]
-            time.sleep(rng.uniform(1, 5))
-            name = rng.choice(list(faults))
+        ids += [service.submit(small_job(50)) for _ in range(200)]
+        names = rng.sample(list(faults) * 4, 4 * len(faults))
+        for number, name in enumerate(names):
+            left = len(ids) - number * 4
+            until(lambda left=left: len(unended("queued")) < left, pause=0.3)
+            time.sleep(rng.uniform(0, 0.3))
             faults[name]()
-            dealt[name] += 1
         ended = [ended_once(service, job_id) for job_id in ids]
+        service.wait_for_workers(3)
         assert len(service.get("/v1/jobs?limit=1000")["items"]) == len(ids)
         outcomes = ", ".join(
             f"{count} {status}" for status, count in Counter(job["status"] for job in ended).items()
         )
         again = sum(job["attempts"] > 1 for job in ended)
         yield (
-            f"{len(ids)} jobs on 3 workers, {dealt.total()} random faults of {len(dealt)} kinds",
+            f"{len(ids)} jobs on 3 workers, {len(names)} faults of {len(faults)} kinds in random order",
             f"each ended once: {outcomes}; {again} took more than one attempt",
         )
 

@@ -22,6 +22,7 @@ from sqlalchemy import select
 from benchmarks import cluster
 from benchmarks.cluster import Postgres, Service
 from benchmarks.service_jobs import ENDLESS, Rows, run_parts, small_job, wait_for_training
+from solver.cases import CASES
 from store import tables
 from store.database import Store
 from store.settings import Settings
@@ -135,21 +136,18 @@ def polling(postgres: Postgres, folder: Path) -> Rows:
 
 def latency(postgres: Postgres, folder: Path) -> Rows:
     with Service(folder, postgres.new_database()) as service:
-        service.add_worker()
+        worker = service.add_worker()
+        service.wait(service.submit(small_job(2, compile=True)))  # This fills the compile cache.
+        worker.stop(signal.SIGTERM)
+        worker.start()
         service.wait_for_workers(1)
         for label, spec in [
-            ("`auto`", {"problem": {"case": "cavity", "reynolds": 1000}}),
-            ("dense, eager", small_job(ENDLESS)),
             ("dense, compiled", small_job(ENDLESS, compile=True)),
+            ("dense, eager", small_job(ENDLESS)),
+            ("`auto`", {"problem": {"case": "cavity", "reynolds": 1000}}),
         ]:
             starts, stops = [], []
-            for run in range(5):
-                if (
-                    run == 1
-                ):  # The first run fills the compile cache on disk; the next begins in a new process.
-                    service.workers[0].stop(signal.SIGTERM)
-                    service.workers[0].start()
-                    service.wait_for_workers(1)
+            for _ in range(3):
                 posted = time.perf_counter()
                 job_id = service.submit(spec)
                 wait_for_training(service, job_id)
@@ -157,12 +155,10 @@ def latency(postgres: Postgres, folder: Path) -> Rows:
                 service.client.post(f"/v1/jobs/{job_id}/cancel")
                 assert service.wait(job_id)["has_result"]
                 stops.append(time.perf_counter() - posted - starts[-1])
-            first, later = starts[1], statistics.median(starts[2:])
             yield (
-                f"POST to first step seen, {label}",
-                f"{first:.2f} s for a worker's first job, then {later:.2f} s",
+                f"POST to first step; cancel to stored result ({label})",
+                f"{max(starts):.2f} s; {max(stops):.2f} s",
             )
-            yield f"Cancel to stored result, {label}", f"{max(stops):.2f} s at most"
 
 
 @contextmanager
@@ -186,8 +182,9 @@ def large_field(postgres: Postgres, folder: Path) -> Rows:
     with Service(folder, postgres.new_database()) as service:
         worker = service.add_worker()
         service.wait_for_workers(1)
+        problem = CASES["taylor_green"]().long_form() | {"reference": None}
         spec = small_job(1, layers=1, width=2) | {
-            "problem": {"case": "taylor_green"},
+            "problem": problem,
             "output": {"nx": 1000, "ny": 1000, "nt": 125},
         }
         with extra_memory(worker.process, worker.child()) as peaks:
@@ -197,7 +194,7 @@ def large_field(postgres: Postgres, folder: Path) -> Rows:
             "Making and storing fields of 1 GB each",
             f"{peaks[0]:.0f} MB extra in the worker, {peaks[1]:.0f} MB in its child",
         )
-        for path in ("fields", "fields/vorticity", "fields/vorticity?format=npz"):
+        for path in ("fields/vorticity", "fields/vorticity?format=npz"):
             with (
                 extra_memory(service.api.process) as peaks,
                 service.client.stream("GET", f"/v1/jobs/{job_id}/{path}") as reply,

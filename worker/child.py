@@ -54,8 +54,6 @@ def main() -> None:
     from solver.run import warm_up
 
     warm_up()
-    if store.settings.broker_url:  # A lab's worker starts long before its jobs; a laptop's is waited for.
-        _load_compiled_kernels()
     most_threads = torch.get_num_threads()
     send({"ready": {"cuda": torch.cuda.is_available()}})
     while True:
@@ -64,19 +62,6 @@ def main() -> None:
         machine.reset_peak_memory()
         tempfile.tempdir = str(host.folder)  # So that temporary files go with the attempt, however it ends.
         send({"outcome": asdict(_solve(store, host)), "reusable": machine.is_lean()})
-
-
-def _load_compiled_kernels() -> None:
-    """If kernels have been compiled here before, load them now: that takes seconds even from the cache."""
-    from solver.run import run
-    from solver.spec import parse_spec
-
-    if Path(os.environ["TORCHINDUCTOR_CACHE_DIR"], "fxgraph").exists():
-        training = {"optimizer": "adam", "layers": 2, "width": 16, "steps": 1, "compile": True}
-        for case in ("kovasznay", "taylor_green"):
-            spec = {"problem": {"case": case}, "training": training, "output": {"nx": 4, "ny": 4}}
-            with tempfile.TemporaryDirectory() as out:
-                run(parse_spec(spec), Path(out))
 
 
 def _listen(store: Store, send: Callable[[Message], None], hosts: SimpleQueue[StoreHost]) -> None:

@@ -27,6 +27,7 @@ class Runner:
         self.stopping = threading.Event()
         """Set it to have the running job saved and requeued, and no other taken."""
         self._child = Child(store.settings)
+        self._using_child = threading.Lock()
 
     @contextmanager
     def on_duty(self) -> Iterator[None]:
@@ -40,8 +41,14 @@ class Runner:
             with suppress(*OUTAGES):
                 workers.check_in(store, self.worker)
             log.info("the worker is ready", extra={"worker": self.worker.id, "devices": devices})
-            with every(store.settings.lease_seconds / 5, lambda: workers.check_in(store, self.worker)):
-                yield
+            with (
+                every(store.settings.lease_seconds / 5, lambda: workers.check_in(store, self.worker)),
+                every(0.5, self._keep_warm),
+            ):
+                try:
+                    yield
+                finally:
+                    self.stopping.set()
             with suppress(*OUTAGES):
                 workers.check_out(store, self.worker)
         finally:
@@ -71,21 +78,26 @@ class Runner:
                 self.stopping.wait(2)
         return False
 
+    def _keep_warm(self) -> None:
+        with self._using_child:
+            self._warm()
+
     def run(self, job_id: str) -> bool:
         """Make one attempt at a job, if it can be claimed. Says whether it was."""
         lease = None
         try:
-            if self._warm() and (lease := leases.claim(self.store, job_id, self.worker)):
-                log.info(
-                    "an attempt began", extra={"job": job_id, "attempt": lease.attempt, "cores": lease.cores}
-                )
-                self._attempt(lease)
+            with self._using_child:
+                if self._warm() and (lease := leases.claim(self.store, job_id, self.worker)):
+                    self._attempt(lease)
         except OUTAGES as error:
             log.warning("the database cannot be used", extra={"job": job_id, "cause": str(error)})
-        self._warm()
+        self._keep_warm()  # Until then, the next message is left to other workers.
         return lease is not None
 
     def _attempt(self, lease: leases.Lease) -> None:
+        log.info(
+            "an attempt began", extra={"job": lease.job_id, "attempt": lease.attempt, "cores": lease.cores}
+        )
         try:
             with working_folder(self.store.settings) as folder:
                 Attempt(self.store, lease, self._child, self.stopping).run(folder)

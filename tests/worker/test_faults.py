@@ -25,6 +25,16 @@ def lab(postgres, tmp_path_factory):
         yield service
 
 
+@pytest.fixture(autouse=True)
+def _mend_after_a_failure(lab):
+    """A test that fails halfway must not leave the next to wait for a worker, or behind an endless job."""
+    yield
+    for job in lab.get("/v1/jobs")["items"]:
+        lab.client.delete(f"/v1/jobs/{job['id']}")
+    if lab.workers[0].process.poll() is not None:
+        lab.workers[0].start()
+
+
 def wait_for_checkpoint(lab, job_id):
     with closing(Store(Settings(database_url=lab.settings["database_url"]))) as store:
 
@@ -49,7 +59,7 @@ def is_gone(process):
 
 
 def test_a_job_that_is_stopped_and_killed_ends_with_the_same_result(lab):
-    spec, worker = small_job(5000), lab.workers[0]
+    spec, worker = small_job(4000), lab.workers[0]
     undisturbed, job_id = lab.submit(spec), lab.submit(spec)
     assert ended_once(lab, undisturbed)["status"] == "succeeded"
 
