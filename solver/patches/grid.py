@@ -67,11 +67,9 @@ class Grid:
         return float((layers[:, :1] @ self._grams[0] * layers[:, :1]).sum().abs().sqrt())
 
     def largest(self, layers: Array) -> float:
-        """The largest RMS of velocity or pressure in any patch, for output layers at several times."""
+        """For output layers at several times, the largest RMS of velocity or pressure that any patch has over them."""
         stacked = self.tensor(layers).permute(2, 1, 0, 3)
-        return float(
-            ((stacked @ self._grams * stacked).sum(3) / self.area.sum(1, keepdim=True)).max().abs().sqrt()
-        )
+        return float(((stacked @ self._grams * stacked).sum(3).mean(2) / self.area.sum(1)).max().abs().sqrt())
 
     def levelled(self, layers: Tensor) -> Tensor:
         """With a mean pressure of zero, unless a boundary fixes its level."""
@@ -84,13 +82,9 @@ class Grid:
         )
 
     @cached_property
-    def _places(self) -> Tensor:
+    def places(self) -> Tensor:
+        """The points as a weighting sees them. It learns afresh for each layout, so time does not enter."""
         return torch.from_numpy(weighting.places(self.flow, self.xy, np.zeros(len(self.xy))))
-
-    def places(self, t: float) -> Tensor:
-        """The points as a weighting sees them."""
-        self._places[:, 2] = float(weighting.places(self.flow, self.xy[:1], np.array([t]))[0, 2])
-        return self._places
 
     def fit(self, state_at: Callable[[Array], State], patches: Indices | None = None) -> Tensor:
         """Output layers (k, patches, 2, features) that follow k other flows, each patch by itself."""

@@ -9,7 +9,7 @@ from solver.patches.grid import Grid
 from solver.patches.normal import NormalFactor
 from solver.patches.rows import Rows
 
-LEFTOVER = 0.02
+LEFTOVER = 0.005
 """The share of its step that a linear solve may leave. Much more would grow as time steps extrapolate it."""
 MAX_ITERATIONS = 30
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from solver.patches.jumps import jumps
 from solver.patches.layout import MAX_LEVEL, Layout
-from solver.patches.network import NODES, Window
+from solver.patches.network import NODES, Window, lagrange
 from solver.patches.session import Session
 from solver.patches.stepper import HISTORY, Step, Stepper
 from solver.state import Array
@@ -21,6 +21,8 @@ STEP_ERROR = 0.3
 """The share of the tolerance by which a step's corrector may differ from its predictor."""
 IDLE, URGENT, REJECTED = 0.02, 3.0, 10.0
 """At these multiples of the error that it may have, a patch merges, ends its window, and has its step redone."""
+ON_OBSTACLE = 4.0
+"""How much more the error counts in the small patches that the forces come from."""
 GROWTH = 1.5
 """Third-order backward differences are stable while steps grow by no more than this."""
 LOOSEST = 0.05
@@ -84,7 +86,7 @@ class March:
         before, control = math.inf, self.session.control
         deadline = control.seconds + control.seconds_left / 10
         while True:
-            step = Stepper(self.session, self.session.grid(layout), t).project(t, velocity, impulsive)
+            step = Stepper(self.session, self.session.grid(layout)).project(t, velocity, impulsive)
             errors = step.loss.errors(step.at, lasting=False) / self._allowed
             finer = self._adapted(layout, errors * (1 if impulsive else 10), merge=False)
             # Noise in a measured start is not worth following.
@@ -98,12 +100,14 @@ class March:
         """March one window and store it, as far as it got. A step that has to be redone ends it."""
         session, run, layout = self.session, self.run, self.history.layout
         grid = session.grid(layout)
-        stepper = Stepper(session, grid, run.t)
+        stepper = Stepper(session, grid)
         times, layers = self.history.times.tolist(), list(grid.tensor(self.history.layers))
         known, peak = len(times), np.zeros(len(layout))
         end, after = next((pair for pair in self._jumps if pair[0] >= times[-1]), (self.flow.duration,) * 2)
-        can_split = layout.cells[layout.cell, 0] < MAX_LEVEL
-        began = session.control.seconds
+        concern = (layout.cells[layout.cell, 0] < MAX_LEVEL) * np.where(
+            layout.touches[layout.cell], ON_OBSTACLE, 1
+        )
+        began, unsettled = session.control.seconds, run.unsettled
         try:
             while times[-1] < end and len(times) < known + WINDOW:
                 session.go_on()
@@ -114,7 +118,7 @@ class March:
                 self._count(step, t, len(layout))
                 if not self._time_step_holds(step.drift, allowed, errors, t - times[-1]):
                     break
-                over = errors * can_split / allowed
+                over = errors * concern / allowed
                 if run.unsettled < 2 or over.max() > REJECTED:
                     peak = np.maximum(peak, over)
                 if over.max() > REJECTED:
@@ -124,15 +128,15 @@ class March:
                     break
         finally:
             if len(times) > known:
+                _bridge_pressure(times, layers, known, known + unsettled)
                 self._store(layout, times, layers, known)
         self.history = Window(
             layout, np.array(times[-HISTORY:]), torch.stack(layers[-HISTORY:]).cpu().numpy()
         )
         if len(times) >= known + NODES:
-            session.learn(step.loss, step.at, run.t)
             self._keep_pace((session.control.seconds - began) / (len(times) - known))
         if times[-1] < end:
-            self._move(self._adapted(layout, peak, merge=len(times) - known >= WINDOW / 3))
+            self._move(self._adapted(layout, peak, merge=len(times) - known >= WINDOW / 3), step)
         elif after < self.flow.duration:
             self._jump(after)
         else:
@@ -180,7 +184,7 @@ class March:
         first = known - 1 if len(times) - known >= HISTORY else 0
         window = Window(layout, np.array(times[first:]), torch.stack(layers[first:]).cpu().numpy())
         self.run.files.append(
-            self.session.store(window.thinned(0.05 * self.run.allowed, self.session.grid(layout).largest))
+            self.session.store(window.thinned(0.2 * self.run.allowed, self.session.grid(layout).largest))
         )
         self.run.ends.append(times[-1])
         self.run.patches = max(self.run.patches, len(layout))
@@ -194,8 +198,10 @@ class March:
 
         self.history = self._start(last.layout, t, velocity, impulsive=True)
 
-    def _move(self, layout: Layout) -> None:
+    def _move(self, layout: Layout, last: Step) -> None:
+        """New weights jar the flow as a new layout does, so the two change together."""
         if layout is not self.history.layout:
+            self.session.learn(last.loss, last.at)
             layers = self.session.carry(self.history, layout).cpu().numpy()
             self.history, self.run.unsettled = Window(layout, self.history.times, layers), HISTORY
 
@@ -226,3 +232,18 @@ class March:
             self.run.allowed *= 1.5
         needless = worst.max() <= 1 and len(changed) > 0.95 * len(layout)
         return layout if needless or changed.leaves == layout.leaves else changed
+
+
+def _bridge_pressure(times: list[float], layers: list[Tensor], first: int, end: int) -> None:
+    """Interpolate the pressure of these steps from the ones round them.
+
+    On a new layout the velocity shifts a little in a few steps, and the pressure that shifts it is not the flow's.
+    """
+    later = range(end, min(end + 2, len(times)))
+    around = [*range(max(first - 2, 0), first), *later]
+    if first < HISTORY:
+        return
+    pressures = torch.stack([layers[k][:, 1] for k in around])
+    for k in range(first, min(end, len(times))):
+        weights = lagrange(np.array(times)[around], np.array(times[k]))[0]
+        layers[k][:, 1] = torch.tensordot(pressures.new_tensor(weights), pressures, 1)

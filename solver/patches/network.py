@@ -79,18 +79,24 @@ class Window:
         return State(*result.take(np.argsort(order), axis=-1))
 
     def thinned(self, tolerance: float, size: Callable[[Array], float]) -> Self:
-        """Without the times that interpolation gives back to within `tolerance`, as `size` measures it."""
+        """With the fewest times that give all back to within `tolerance`, as `size` measures it.
+
+        The ends stay as they are, and the rest are fitted, which also evens out what the linear solves left over.
+        """
         flat = self.layers.reshape(len(self.times), -1)
-        layers = self.layers.astype(np.float32) if tolerance > 1e-6 else self.layers
+        kept = np.float32 if tolerance > 1e-6 else np.float64
         for count in range(NODES + 1, len(self.times) * 2 // 3, 3):
-            # The ends of a window have neighbours on one side only, so they keep more.
+            # The ends have neighbours on one side only, so more times lie near them.
             share = np.linspace(-1, 1, count)
             share = (share + np.sin(share * np.pi / 2) + 2) / 4
             keep = np.unique(np.round(share * (len(self.times) - 1)).astype(int))
-            missed = interpolation(self.times[keep], self.times)[0] @ flat[keep] - flat
-            if size(missed.reshape(self.layers.shape)) < tolerance:
-                return type(self)(self.layout, self.times[keep], layers[keep])
-        return type(self)(self.layout, self.times, layers)
+            weights, nodes = interpolation(self.times[keep], self.times)[0], flat[keep]
+            nodes[1:-1] += np.linalg.pinv(weights[:, 1:-1]) @ (flat - weights @ nodes)
+            if size((weights @ nodes - flat).reshape(self.layers.shape)) < tolerance:
+                return type(self)(
+                    self.layout, self.times[keep], nodes.reshape(-1, *self.layers.shape[1:]).astype(kept)
+                )
+        return type(self)(self.layout, self.times, self.layers.astype(kept))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {"cells": self.layout.cells, "times": self.times, "layers": self.layers}

@@ -61,7 +61,7 @@ class Session:
         """The norm of the velocity, against which errors are measured."""
         return max(grid.norm(layers), STILL) * (self.region / self.flow.geometry.fluid.area) ** 0.5
 
-    def emphasis(self, grid: Grid, t: float) -> Array | None:
+    def emphasis(self, grid: Grid) -> Array | None:
         """The weight of each point: the inverse of the residual that the weighting expects there.
 
         Gauss–Newton leaves only what the patches cannot hold, as at a singular corner. More weight there would
@@ -69,12 +69,12 @@ class Session:
         """
         if not self.weighting.pointwise:
             return None
-        weights = 1 / self.weighting(grid.places(t)).view(grid.area.shape).numpy()
+        weights = 1 / self.weighting(grid.places).view(grid.area.shape).numpy()
         return weights / weights.mean()
 
-    def learn(self, loss: Loss, at: Linearised, t: float) -> None:
+    def learn(self, loss: Loss, at: Linearised) -> None:
         if self.weighting.pointwise:
-            places, residual = loss.grid.places(t), loss.momentum(at).cpu()
+            places, residual = loss.grid.places, loss.momentum(at).cpu()
             for _ in range(LESSONS):
                 self.weighting.learn(places, residual)
 

@@ -72,7 +72,7 @@ class Steady:
         """Train on the present layout, judging each step, and return each patch's share of the error."""
         session, now = self.session, self.round
         grid, instant = session.grid(self.window.layout), Instant(now.viscosity)
-        loss = Loss(grid, instant, session.emphasis(grid, 0.0))
+        loss = Loss(grid, instant, session.emphasis(grid))
         layers = before = grid.tensor(self.window.layers[0])
         at, took, known = loss.linearise(layers, instant), 0.0, now.estimate
         for _ in range(MAX_ITERATIONS):
@@ -96,7 +96,7 @@ class Steady:
             stalled = not length or (at.total > 0.97 * previous and moved < 0.1 * known)
             if nearly_linear or stalled or max(moved, now.estimate) < session.tolerance:
                 break
-        session.learn(loss, at, 0.0)
+        session.learn(loss, at)
         if now.change is None:
             now.stage = now.stage**2 if change < STAGE_ERROR else STAGE
         now.change = now.estimate if now.change is None else change

@@ -35,12 +35,12 @@ class Step(NamedTuple):
 class Stepper:
     """Keeps a factor of the normal equations for as long as it is a good preconditioner."""
 
-    def __init__(self, session: Session, grid: Grid, t: float) -> None:
+    def __init__(self, session: Session, grid: Grid) -> None:
         self.session, self.grid = session, grid
-        self._emphasis = session.emphasis(grid, t)
+        self._emphasis = session.emphasis(grid)
         self._loss: Loss | None = None
         self._factor: NormalFactor | None = None
-        self._wasted = 0
+        self._wasted, self._rate = 0, math.inf
 
     def step(self, times: Array, history: Tensor, t: float, tolerance: float) -> Step:
         """From output layers at up to HISTORY earlier times, to `t`."""
@@ -54,8 +54,9 @@ class Stepper:
         if self._loss is None or abs(math.log(instant.rate / self._loss.rate)) > 0.35:
             self._loss, self._factor = Loss(grid, instant, self._emphasis), None
         at = self._loss.linearise(guess, instant)
-        if self._factor is None or self._wasted > REFACTOR_AFTER:
-            self._factor, self._wasted = None, 0
+        # The pressure balances rate × u, so a factor made for another rate misjudges what is left to solve.
+        if self._factor is None or self._wasted > REFACTOR_AFTER or abs(instant.rate / self._rate - 1) > 0.02:
+            self._factor, self._wasted, self._rate = None, 0, instant.rate
             self._factor = self._loss.factor(at, self.session.go_on)
         correction, at, iterations = at.descend(self._factor, grid, 1e-4 * tolerance)
         self._wasted += max(iterations - 2, 0)
