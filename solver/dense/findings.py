@@ -45,6 +45,8 @@ def judge(trained: Trained, flow: Flow, measurements: Measurements, stepper: Ste
         ),
         "weight": measurements.balance.weight,
     }
+    if flow.observations and (given := len(flow.observations.t)) > measurements.count:
+        trained.notes.append(f"A random {measurements.count:,} of the {given:,} observations were used.")
     trained.doubts += _doubts(trained, flow, measurements)
     if flow.viscosity_is_unknown and trained.stop != "cancel":
         trained.metrics["inferred"] = _judge_viscosity(trained, flow, measurements, stepper)

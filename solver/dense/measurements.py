@@ -24,6 +24,8 @@ from solver.dense.terms import DATA, Measured, Values
 from solver.flow import Flow
 from solver.state import Array
 
+MOST_USED = 1_000_000
+"""Of more observations, a random choice is used: far more than the network has weights to fit them with."""
 HELD_BACK = 0.1
 LEAST_SITES = 20
 """With as many distinct positions, whole positions are held back: that tests the flow between the probes."""
@@ -79,11 +81,12 @@ class Measurements:
     def __init__(self, flow: Flow, settings: Settings, loss: Loss, steps: int) -> None:
         assert flow.observations
         self.loss, self.is_fixed = loss, settings.data_weight is not None
-        self.table = table = Values.table(*flow.observations)
+        rng, (xy, t, velocity) = np.random.default_rng(settings.seed), flow.observations
+        used = rng.choice(len(t), MOST_USED, replace=False) if len(t) > MOST_USED else slice(None)
+        self.table = table = Values.table(xy[used], t[used], velocity[used])
         self.count = table.shape[1]
         self.spread = max(math.sqrt(table[3:].var(axis=1).sum()), 1e-3)
         """The RMS departure of the measured velocity from its mean."""
-        rng = np.random.default_rng(settings.seed)
         held = _hold_back(table, rng)
         self.kept, self.held = np.flatnonzero(~held), rng.permutation(np.flatnonzero(held))[:SAMPLE]
         self.neighbours = Neighbours(table[:, self.kept])

@@ -10,7 +10,7 @@ from solver.dense.settings import Settings
 WARM_BY_TIME = (0.10, 0.15)
 """Between these shares of the time, the warm-up is completed. Until then only the steps count, so that a run
 whose steps fit into its time does not depend on the clock."""
-FIRST_LOOK = 20
+FIRST_LOOK = 40
 """Rounds after which a run without a budget first asks whether to go on. It asks again at each doubling."""
 GAIN = 2.0
 """A run has stalled when doubling its length has lowered the loss by less than this factor."""

@@ -79,6 +79,13 @@ def test_a_handful_of_observations_trains_and_is_not_trusted(solve, count):
     assert "too few" in trained.doubts[0]
 
 
+def test_of_too_many_observations_a_choice_is_used_and_said_to_be(solve, monkeypatch):
+    monkeypatch.setattr("solver.dense.measurements.MOST_USED", 100)
+    trained = solve(problem(0.05), samples(kovasznay), steps=1).trained
+    assert trained.metrics["observations"]["used"] == 100
+    assert trained.notes == ["A random 100 of the 600 observations were used."]
+
+
 def test_a_resumed_run_on_observations_ends_exactly_as_an_unbroken_one(solve, keeper):
     arguments, training = (
         (problem({"guess": 0.1}), samples(kovasznay, 100)),

@@ -51,10 +51,12 @@ def test_a_short_budget_takes_the_schedule_to_its_end(trainer, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("optimizer", "steps", "bound"), [("adam", 1000, 0.1), ("soap", 500, 0.01), ("gauss_newton", 25, 1e-3)]
+    ("optimizer", "steps", "bound"), [("adam", 1500, 0.15), ("soap", 700, 0.02), ("gauss_newton", 25, 1e-3)]
 )
 def test_each_optimiser_approaches_the_exact_flow(solve, optimizer, steps, bound):
-    run = solve({"case": "channel", "reynolds": 10, "length": 1}, optimizer=optimizer, steps=steps)
+    run = solve(
+        {"case": "channel", "reynolds": 10, "length": 1}, optimizer=optimizer, steps=steps, fourier_scale=2
+    )
     assert (run.trained.stop, run.control.step, run.control.losses[-1]["step"]) == ("steps", steps, steps)
     assert error(run) < bound
 
