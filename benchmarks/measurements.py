@@ -3,7 +3,8 @@
 OMP_NUM_THREADS=1 python -m benchmarks.measurements [--seconds 100] [--only wake noisy sparse]
     [--wake SAVED_DATASET] [--openfoam FOLDER] [--piv FILE VISCOSITY ...]
 
-`--seconds` is processor time for each run. Without `--wake`, the classical solver computes the Re 100 wake first.
+`--seconds` is processor time for each run, without compiling.
+Without `--wake`, the classical solver computes the Re 100 wake first.
 The OpenFOAM folder holds the wake of a cylinder of diameter 2 at the origin with a viscosity of 0.02, a file a time.
 """
 
@@ -13,12 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from scipy.interpolate import RBFInterpolator, griddata
 
 from benchmarks.dense_runs import fit, header, relative_error, row, velocity
 from solver import classical
 from solver.control import Trained
 from solver.datasets import Dataset, read
+from solver.dense.channels import fused
 from solver.flow import Observations
 from solver.model import Model
 from solver.spec.problem import SIDES
@@ -26,7 +29,7 @@ from solver.state import Array
 
 GUESS = {"guess": 0.05}
 FRAME_POINTS, FRAME_NOISE = 300, 0.05
-SPLITS = 2
+SPLITS = 5
 
 
 def observe(data: Dataset, rows: Array, noise: float = 0.0) -> Observations:
@@ -49,6 +52,7 @@ def solve(
         | {o["name"]: {"type": "wall"} for o in obstacles},
         "observations": {"dataset": "measured"},
     }
+    fused(torch.device("cpu"), torch.float32, 4 if data.t is None else 5)
     return fit(problem, {"max_seconds": seconds, "compile": True}, measured)[:2]
 
 
@@ -127,7 +131,7 @@ def openfoam(folder: Path, seconds: float) -> None:
 def piv(path: Path, viscosity: float, seconds: float) -> None:
     """Each split withholds another fifth of the vectors, of which the solver sees nothing."""
     data = read([(path.name, path)], None)
-    fifth = np.random.default_rng(0).permutation(len(data)) % 5
+    fifth = np.random.default_rng(0).permutation(len(data)) % SPLITS
     misses = []
     for split in range(SPLITS):
         seen, withheld = observe(data, fifth != split), observe(data, fifth == split)

@@ -6,6 +6,7 @@ by t if the flow is unsteady, and its Laplacian. Where no derivative is needed, 
 
 import functools
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
@@ -92,11 +93,13 @@ def fused(device: torch.device, dtype: torch.dtype, channels: int) -> Pointwise:
     return compiled
 
 
-def fused_unless_stopped(like: Tensor, channels: int, heed: Callable[[], None]) -> Pointwise:
-    """Compile in a thread, and call `heed` meanwhile. If that raises, the thread finishes by itself."""
-    pool = ThreadPoolExecutor(1)
+def fused_within(seconds: float, like: Tensor, channels: int, heed: Callable[[], None]) -> Pointwise:
+    """Compile in a thread, and call `heed` meanwhile. If that raises, or the time is up, the thread ends alone."""
+    deadline, pool = time.monotonic() + seconds, ThreadPoolExecutor(1)
     compiling = pool.submit(fused, like.device, like.dtype, channels)
     pool.shutdown(wait=False)
     while wait([compiling], timeout=0.05).not_done:
         heed()
+        if time.monotonic() > deadline:
+            return EAGER
     return compiling.result()

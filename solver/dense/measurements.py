@@ -34,7 +34,7 @@ RELEASE = 0.7
 SAMPLE = 4096
 """The most observations on which a misfit is measured."""
 
-FIRST_WEIGHT = 30.0
+FIRST_WEIGHT, SNAPSHOT_WEIGHT = 30.0, 300.0
 WEIGHTS = (10.0, 1e6)
 PACE = 1.7
 """The most that the weight changes in a round."""
@@ -49,7 +49,7 @@ BRIDGE_WEIGHTS = (500.0, 2000.0)
 """Data that needs such weights to be fitted is at odds with the equations; the bridge comes in between them."""
 BRIDGED = range(200, 32_768)
 """Of a snapshot's vectors. Fewer are no field to interpolate in, and between more the network cannot stray."""
-BRIDGE_SHARE = 2.0
+BRIDGE_SHARE = 0.5
 """Of the full bridge in the loss, beside the observations."""
 
 
@@ -101,7 +101,7 @@ class Measurements:
         self.term = Measured(theta.new_ones(()))
         size = min(len(self.kept) + self.span, settings.data_points)
         self.pool = Pool(self.term, lambda *_: pooled, size, steps, theta)
-        self.adopt(Balance(settings.data_weight or FIRST_WEIGHT))
+        self.adopt(Balance(settings.data_weight or (SNAPSHOT_WEIGHT if self.span else FIRST_WEIGHT)))
 
     def columns(self, which: NDArray[np.int64]) -> Tensor:
         return torch.from_numpy(self.table[:, which]).to(self.loss.network.theta)

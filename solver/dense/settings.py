@@ -9,8 +9,8 @@ from solver.flow import Flow
 from solver.spec import Training
 
 PAPER_STEPS = 20_000
-COMPILE_SECONDS = 60
-"""A budget below this is better spent on steps, because a first compilation takes about 10 s."""
+COMPILE_SECONDS = 120
+"""A budget below this is better spent on steps, because a first compilation takes about 15 s and saves a quarter."""
 COMPILE_WORK = 2e9
 """Likewise for steps × points × neurons: with fewer, an eager run ends before a compiled one catches up."""
 
@@ -96,5 +96,5 @@ def _wavenumber(flow: Flow) -> float:
     """Less than one wave across the domain, but for a dense snapshot: nothing else can supply its detail."""
     across = 4.0
     if flow.observations:
-        across = min(max(2.0, flow.steady * math.sqrt(len(flow.observations.t)) / 6), 10.0)
+        across = min(max(2.0, flow.steady * math.sqrt(len(flow.observations.t)) / 8), 10.0)
     return across / float(flow.geometry.size.min())

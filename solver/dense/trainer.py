@@ -10,7 +10,7 @@ import torch
 
 from solver import weighting
 from solver.control import Control, Halt, Stop, Trained
-from solver.dense.channels import fused_unless_stopped
+from solver.dense.channels import fused_within
 from solver.dense.findings import judge
 from solver.dense.loss import Loss
 from solver.dense.measurements import Balance, Measurements
@@ -37,6 +37,8 @@ CHECK_POINTS = 2048
 """The most points of each kind on which models are compared."""
 BLOWN_UP = 1e12
 """A loss this many times the best one will not come back."""
+COMPILE_SHARE = 0.25
+"""Of the time that is left: a compiler that takes longer is not waited for."""
 UNCERTAINTY_SECONDS = 4.0
 """Of the budget, kept for the uncertainty of an unknown viscosity."""
 CHECK, FILL, SHUFFLE = range(3)
@@ -120,9 +122,8 @@ class Trainer:
         torch.empty(30 << 20, dtype=torch.uint8)
         try:
             if self.settings.compile:
-                self.network.pointwise = fused_unless_stopped(
-                    theta, self.network.embedding.channels, self._heed
-                )
+                seconds, channels = COMPILE_SHARE * self.control.seconds_left, self.network.embedding.channels
+                self.network.pointwise = fused_within(seconds, theta, channels, self._heed)
             return replayed(self.stepper) if theta.is_cuda and self.optimizer.replayable else self.stepper
         finally:
             self.control.compile_seconds += time.monotonic() - started

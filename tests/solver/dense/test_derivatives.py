@@ -107,11 +107,12 @@ def test_the_compiled_float32_step_agrees_with_the_eager_one_in_float64(trainer)
     assert torch.linalg.norm(found - wanted) < 1e-5 * torch.linalg.norm(wanted)
 
 
-def test_a_stop_does_not_wait_for_the_compiler(monkeypatch):
+def test_neither_a_stop_nor_a_short_budget_waits_for_the_compiler(monkeypatch):
     release, finished = threading.Event(), threading.Event()
     monkeypatch.setattr(channels, "fused", lambda *_: release.wait(60) and finished.set())
     with pytest.raises(Halt):
-        channels.fused_unless_stopped(torch.zeros(1), 4, Mock(side_effect=Halt("cancel")))
+        channels.fused_within(60, torch.zeros(1), 4, Mock(side_effect=Halt("cancel")))
+    assert channels.fused_within(0.01, torch.zeros(1), 4, Mock()) is channels.EAGER
     assert not finished.is_set()
     release.set()
 
