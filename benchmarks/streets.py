@@ -69,7 +69,7 @@ def wake(result: Result, folder: Path) -> dict[str, str]:
 
 def main() -> None:
     parser = flows.parser(__doc__)
-    parser.add_argument("--seconds", type=float, default=3600)
+    parser.add_argument("--seconds", type=float, help="the budget; by default there is none")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--out", type=Path, help="keep each flow's results in a folder here")
     arguments = parser.parse_args()
@@ -90,7 +90,7 @@ def main() -> None:
         result = attn_pinn.solve(spec, arguments.out and arguments.out / name, progress=False)
         metrics, found = result.metrics(), ", ".join(map(" ".join, judge(result, folder).items()))
         cost = f"{metrics['cost']['train_seconds']:.0f}", metrics["cost"]["peak_memory_bytes"] >> 20
-        row([name, f"{arguments.seconds:.0f}", *cost, found, metrics["verdict"]])
+        row([name, arguments.seconds or "none", *cost, found, metrics["verdict"]])
 
 
 if __name__ == "__main__":

@@ -22,8 +22,8 @@ from solver.units import Units
 
 FORMAT = 1
 NAMES = ("u", "v", "p", "vorticity")
-BLOCK = 2**18
-"""The most points times times that are evaluated at once."""
+BLOCK, SCATTERED_BLOCK = 2**18, 2**15
+"""The most points times times that are evaluated at once, and the most points that each have their own time."""
 GAUGE_TIMES = 65
 
 
@@ -97,7 +97,7 @@ class Model:
         fields = np.full((len(NAMES), *covered.shape), np.nan)
         [places] = np.nonzero(np.atleast_2d(covered).any(0))
         moments = np.flatnonzero(covered.any(1))[:, None] if time.ndim == 2 else None
-        step = max(BLOCK // (1 if moments is None else max(len(moments), 1)), 1)
+        step = SCATTERED_BLOCK if moments is None else max(BLOCK // max(len(moments), 1), 1)
         for some in (places[start : start + step] for start in range(0, len(places), step)):
             state = self.state(xy[some], time[some] if moments is None else time[moments[:, 0]])
             fields[:, *((some,) if moments is None else (moments, some))] = list(

@@ -42,7 +42,7 @@ def estimate(model: Model, trained: Trained, found: Residuals, viscosity: float)
         times.append(flow.geometry.size.max())
     if flow.observations is not None:
         times.append(0.1)
-    return float(0.3 * found.momentum * min(times) + 0.3 * found.divergence + found.boundary) / max(
+    return float(0.2 * (found.momentum * min(times) + found.divergence) + 0.6 * found.boundary) / max(
         found.speed, 1e-9
     )
 

@@ -137,10 +137,10 @@ class March:
             self._keep_pace((session.control.seconds - began) / (len(times) - known))
         if times[-1] < end:
             self._move(self._adapted(layout, peak, merge=len(times) - known >= WINDOW / 3), step)
-        elif after < self.flow.duration:
+        elif after < self.flow.duration - self._shortest:
             self._jump(after)
         else:
-            run.ends[-1] = after
+            run.ends[-1] = self.flow.duration
 
     def _next_time(self, now: float, end: float) -> float:
         """The last few steps are made equal, so that none is tiny."""

@@ -49,12 +49,12 @@ class Unsteady:
             earlier, self.finished = self.finished, self.run
             if earlier:
                 difference = self._difference(earlier, self.finished)
-                if self._local(earlier) < self._local(
-                    self.finished
-                ):  # It ran short of time and had to loosen.
+                gain = self._local(earlier) / self._local(self.finished)
+                if gain < 1:  # It ran short of time and had to loosen.
                     self.finished, self.difference = earlier, min(difference, self.difference or math.inf)
                     return "time"
-                self.difference = difference * max(self._local(self.finished) / self._local(earlier), 0.1)
+                # The difference is the earlier pass's error. Ours is less by the gain, unless they are unrelated.
+                self.difference = difference * max(1 / gain, min(difference, 1.0), 0.02)
             if self._estimate() <= session.tolerance:
                 return "converged"
             tolerance = self._next_tolerance(control.seconds - self.began)
