@@ -1,12 +1,12 @@
-# TORCH_BUILD is `cpu`, or a CUDA build such as `cu130`, whose wheels carry their own CUDA libraries.
+# The default torch runs on a CPU and carries its own CUDA libraries. TORCH_INDEX picks another build's index.
 FROM python:3.11-slim-bookworm
-ARG TORCH_BUILD=cpu
+ARG TORCH_INDEX
 
 # torch.compile needs a C++ compiler at run time.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends g++ \
     && rm -rf /var/lib/apt/lists/*
-RUN pip install --no-cache-dir torch==2.13.0 --index-url "https://download.pytorch.org/whl/${TORCH_BUILD}"
+RUN pip install --no-cache-dir torch==2.13.0 ${TORCH_INDEX:+--index-url "$TORCH_INDEX"}
 
 COPY . /source
 RUN pip install --no-cache-dir /source \

@@ -43,7 +43,6 @@ services:
   gpu-worker:
     <<: *worker
     profiles: [gpu]
-    build: {context: ., args: {TORCH_BUILD: cu130}}
     command: [worker, --device, "cuda:0"]
     deploy:
       resources:

@@ -8,7 +8,7 @@ import shapely
 from solver.flow import Flow, not_loaded
 from solver.geometry import Geometry
 from solver.schema import suggest
-from solver.spec.boundaries import Open, Periodic, Velocity
+from solver.spec.boundaries import Open, Periodic, Velocity, Wall
 from solver.spec.errors import SpecError
 from solver.spec.formula import evaluate, uses_time
 from solver.spec.output import MAX_GRID_POINTS
@@ -172,6 +172,18 @@ def _values(flow: Flow) -> Faults:
     if not 1e-9 <= flow.viscosity <= 1e12 and not _has_data(problem):
         why = f"it gives a Reynolds number of {1 / flow.viscosity:.3g}; check its units against the domain's"
         yield ("fluid", "kinematic_viscosity"), why
+    held = any(edge.shape or isinstance(edge.condition, Wall | Velocity) for edge in flow.edges)
+    for axis, push in enumerate(flow.forcing(geometry.sample(4096, np.random.default_rng(0)), t[:1])):
+        if (
+            flow.steady
+            and geometry.periodic[axis]
+            and not held
+            and abs(push.mean()) > 0.1 * np.abs(push).mean()
+        ):
+            yield (
+                ("forcing", "xy"[axis]),
+                "no wall holds the fluid against it, so there is no steady flow; give domain.t",
+            )
     if flow.is_closed and not _has_data(problem):
         yield from _net_inflow(flow, t)
 

@@ -17,6 +17,8 @@ class Residuals:
     divergence: float
     boundary: float
     mass_balance: float
+    typical_momentum: float
+    """The median, which singular corners do not raise."""
     speed: float
     """The RMS speed."""
     steepness: float
@@ -29,8 +31,10 @@ def residuals(model: Model, viscosity: float, rng: np.random.Generator) -> Resid
     xy = flow.geometry.sample(POINTS * (4 if flow.steady else 1), rng)
     t = (np.arange(count) + rng.random(count))[:, None] / count * model.end
     s = model.state(xy, t)
+    momentum = np.hypot(*s.momentum(viscosity, *flow.forcing(xy, t)))
     return Residuals(
-        momentum=rms(np.hypot(*s.momentum(viscosity, *flow.forcing(xy, t)))),
+        momentum=rms(momentum),
+        typical_momentum=float(np.median(momentum)),
         divergence=rms(s.divergence),
         boundary=rms(_boundary_misfits(model, rng)),
         mass_balance=_lost_share(model, t),

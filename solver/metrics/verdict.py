@@ -23,7 +23,7 @@ MENDS = {
     "steps": "Raise training.steps.",
     "cancel": "It was cancelled before it had converged.",
     "failed": "Training failed before it had converged.",
-    "stalled": "Give training.max_seconds, and a larger network (max_patches, or layers and width).",
+    "stalled": "Give or raise training.max_seconds. If it stalls again, raise max_patches, or layers and width.",
     "converged": "Lower training.tolerance, or give training.max_seconds.",
 }
 
@@ -35,7 +35,9 @@ def estimate(model: Model, trained: Trained, found: Residuals, viscosity: float)
     observation corrects it. Much of it changes sign within a short distance and cancels.
     """
     if trained.error_estimate is not None:
-        return trained.error_estimate
+        # Finer patches lower that estimate even where the equations have no solution. Fresh points show those.
+        unmet = 0.2 * found.typical_momentum * min(1 / (40 * viscosity), 1.0)
+        return max(trained.error_estimate, unmet if unmet > LIMIT else 0.0)
     flow = model.flow
     times = [1 / (40 * viscosity), model.end or np.inf]
     if not flow.is_closed or flow.given_flux(np.full((1, 1), model.end), 8)[1][0] > 0.1:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -10,9 +9,10 @@ from torch import Tensor
 
 from solver.patches.jumps import jumps
 from solver.patches.layout import MAX_LEVEL, Layout
-from solver.patches.network import NODES, Window, lagrange
+from solver.patches.passes import Pass
 from solver.patches.session import Session
 from solver.patches.stepper import HISTORY, Step, Stepper
+from solver.patches.window import NODES, Window, bridge_pressure
 from solver.state import Array
 
 WINDOW = 48
@@ -27,31 +27,6 @@ GROWTH = 1.5
 """Third-order backward differences are stable while steps grow by no more than this."""
 LOOSEST = 0.05
 STABLE_REYNOLDS = 30
-
-
-@dataclass
-class Pass:
-    tolerance: float
-    """What it aims at."""
-    allowed: float
-    """What it keeps to now: more, if time or patches run short."""
-    dt: float = 0.0
-    jolt: float | None = None
-    """The time of the last impulse, at the start or where a boundary value jumps."""
-    unsettled: int = 0
-    """The steps for which a change of layout still shows."""
-    ends: list[float] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    patches: int = 0
-    work: int = 0
-    """Patches times steps."""
-    error: float = 0.0
-    size: float = 0.0
-    """The integrals over time of the squares of the local error and of the velocity."""
-
-    @property
-    def t(self) -> float:
-        return self.ends[-1] if self.ends else 0.0
 
 
 class March:
@@ -128,7 +103,7 @@ class March:
                     break
         finally:
             if len(times) > known:
-                _bridge_pressure(times, layers, known, known + unsettled)
+                bridge_pressure(times, layers, known, known + unsettled)
                 self._store(layout, times, layers, known)
         self.history = Window(
             layout, np.array(times[-HISTORY:]), torch.stack(layers[-HISTORY:]).cpu().numpy()
@@ -232,18 +207,3 @@ class March:
             self.run.allowed *= 1.5
         needless = worst.max() <= 1 and len(changed) > 0.95 * len(layout)
         return layout if needless or changed.leaves == layout.leaves else changed
-
-
-def _bridge_pressure(times: list[float], layers: list[Tensor], first: int, end: int) -> None:
-    """Interpolate the pressure of these steps from the ones round them.
-
-    On a new layout the velocity shifts a little in a few steps, and the pressure that shifts it is not the flow's.
-    """
-    later = range(end, min(end + 2, len(times)))
-    around = [*range(max(first - 2, 0), first), *later]
-    if first < HISTORY:
-        return
-    pressures = torch.stack([layers[k][:, 1] for k in around])
-    for k in range(first, min(end, len(times))):
-        weights = lagrange(np.array(times)[around], np.array(times[k]))[0]
-        layers[k][:, 1] = torch.tensordot(pressures.new_tensor(weights), pressures, 1)

@@ -16,7 +16,8 @@ from solver.patches.grid import Grid
 from solver.patches.layout import Layout
 from solver.patches.linearised import Linearised
 from solver.patches.loss import Loss
-from solver.patches.network import PatchNetwork, Window
+from solver.patches.network import PatchNetwork
+from solver.patches.window import Window
 from solver.spec import Training
 from solver.state import Array
 

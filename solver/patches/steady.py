@@ -11,8 +11,8 @@ from solver.control import Stop, Trained
 from solver.patches.layout import MAX_LEVEL, Layout
 from solver.patches.linearised import Linearised
 from solver.patches.loss import Instant, Loss
-from solver.patches.network import Window
 from solver.patches.session import Session
+from solver.patches.window import Window
 from solver.state import Array
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from torch import Tensor
 from solver.patches.grid import Grid
 from solver.patches.linearised import Linearised
 from solver.patches.loss import Instant, Loss
-from solver.patches.network import lagrange
 from solver.patches.normal import NormalFactor
 from solver.patches.session import Session
+from solver.patches.window import lagrange
 from solver.state import Array
 
 ORDER = 3

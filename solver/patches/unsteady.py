@@ -6,15 +6,18 @@ from dataclasses import asdict
 import numpy as np
 
 from solver.control import Stop, Trained
-from solver.patches.march import March, Pass
-from solver.patches.network import PatchNetwork, Window
+from solver.patches.march import March
+from solver.patches.network import PatchNetwork
+from solver.patches.passes import Pass
 from solver.patches.session import Session
+from solver.patches.window import Window
 
 FIRST_TOLERANCE = 2e-2
 LEAST_GAIN, MOST_GAIN = 3.0, 100.0
 """By how much a pass may tighten the tolerance."""
 COST_EXPONENT = 0.55
 """A pass costs about the tolerance to the power of minus this."""
+LAGS = np.linspace(-0.02, 0.02, 81)
 PATIENCE = 40_000
 """Without a budget, the most patches times steps to spend on a pass after the second: about a minute."""
 
@@ -83,10 +86,18 @@ class Unsteady:
         return self.session.network(run.ends, lambda index: self.session.stored(run.files[index]))
 
     def _difference(self, earlier: Pass, later: Pass) -> float:
-        xy = self.flow.geometry.sample(1500, np.random.default_rng(0))
-        t = np.linspace(0, self.flow.duration, 13)[1:, None]
-        a, b = (np.array(self._network(run).state(xy, t)[:2]) for run in (earlier, later))
-        return float(np.linalg.norm(a - b) / max(float(np.linalg.norm(b)), 1e-9))
+        """Relative, in the velocity. A lag counts as its share of the time elapsed, since the least disturbance
+        shifts the phase of a vortex street.
+        """
+        xy, end = self.flow.geometry.sample(600, np.random.default_rng(0)), self.flow.duration
+        before, after = self._network(earlier), self._network(later)
+        squares, size = 0.0, 0.0
+        for t in np.linspace(0, end / (1 + LAGS[-1]), 11)[1:]:
+            velocity = np.array(after.state(xy, np.full((1, 1), t))[:2])
+            lagged = np.array(before.state(xy, t * (1 + LAGS[:, None]))[:2])
+            size += (norm := float(np.square(velocity).sum()))
+            squares += float((np.square(lagged - velocity).sum((0, 2)) + norm * LAGS**2).min())
+        return math.sqrt(squares / max(size, 1e-18))
 
     def _local(self, run: Pass) -> float:
         """The RMS of the errors that the steps themselves saw."""

@@ -17,4 +17,4 @@ BOUNDARIES: dict[str, type[Boundary]] = {
     "open": Open,
 }
 
-__all__ = ["BOUNDARIES", "Boundary", "Open", "Outflow", "Periodic", "Row", "Site", "Velocity"]
+__all__ = ["BOUNDARIES", "Boundary", "Open", "Outflow", "Periodic", "Row", "Site", "Velocity", "Wall"]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from solver import metrics
+from solver.cases import CASES
 from solver.control import Trained
 from solver.flow import Flow, not_loaded
 from solver.metrics.cycles import last_cycles
@@ -47,6 +48,11 @@ def swinging(strouhal, amplitude):
 def test_a_wake_must_shed_where_the_true_one_does(reynolds, network, reason):
     found = judged({"case": "cylinder", "reynolds": reynolds}, network)
     assert [reason in each for each in found["reasons"]] == ([True] if reason else [])
+
+
+def test_fresh_residuals_overrule_the_trainers_own_estimate():
+    problem = {**CASES["cavity"]().long_form(), "forcing": {"x": 1}}
+    assert "not met" in judged(problem, Given(u=lambda x, y, t: 0))["reasons"][0]
 
 
 def test_mass_that_leaks_down_a_channel():

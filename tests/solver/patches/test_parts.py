@@ -11,7 +11,7 @@ from solver.patches.grid import Grid
 from solver.patches.jumps import jumps
 from solver.patches.layout import Layout
 from solver.patches.loss import Instant, Loss
-from solver.patches.network import Window, interpolation
+from solver.patches.window import Window, interpolation
 from solver.spec import parse_spec
 from tests.solver.flows import OUTFLOW, REST, SLIP, box, circle, polygon, velocity
 

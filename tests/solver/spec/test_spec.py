@@ -49,6 +49,7 @@ def test_a_case_is_only_its_long_form(name):
         (box(top=velocity("sin(t)")), "/boundaries/top/u", "steady"),
         (box(forcing={"y": "sqrt(x-0.5)"}), "/forcing/y", "not finite"),
         (box(reference={"u": "log(-x)", "v": 0}), "/reference/u", "not finite"),
+        (box(*[PERIODIC] * 4, forcing={"x": 1}), "/forcing/x", "no steady flow"),
         (box(t=(0, 1)), "/initial", "needs a start"),
         (box(initial=REST), "/initial", "steady"),
         (box([{**WALL, "range": [0, 0.4]}, {**WALL, "range": [0.6, 1]}]), "/boundaries/left", "0.4 to 0.6"),
