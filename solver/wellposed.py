@@ -182,7 +182,7 @@ def _values(flow: Flow) -> Faults:
         ):
             yield (
                 ("forcing", "xy"[axis]),
-                "no wall holds the fluid against it, so there is no steady flow; give domain.t",
+                "no wall resists it, so there is no steady flow; give domain.t",
             )
     if flow.is_closed and not _has_data(problem):
         yield from _net_inflow(flow, t)

@@ -99,5 +99,6 @@ def test_ids_are_listed_by_pointer():
 
 
 def test_parsing_needs_no_torch():
-    code = "import sys, solver.spec as s; s.parse_spec({'problem': {'case': 'cylinder'}}); print('torch' in sys.modules)"
+    code = "import sys, solver.spec; solver.spec.parse_spec({'problem': {'case': 'cylinder'}})"
+    code += "; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
