@@ -12,7 +12,6 @@ from attn_pinn.specs import Json, PathLike
 
 if TYPE_CHECKING:
     import solver.model
-
     from attn_pinn.solution import Array
 
 
