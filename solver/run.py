@@ -31,7 +31,7 @@ from solver.truth import truth_of
 
 def run(spec: Spec, out: Path, host: Host | None = None) -> Outcome:
     """Train, and write RESULT_FILES into `out`. Input that proves unusable gives a failed outcome with its cause."""
-    with tempfile.TemporaryDirectory(prefix="attn-pinn-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="attn-pinn-", ignore_cleanup_errors=True) as scratch:
         try:
             return _run(spec, out, host or Host(), Path(scratch))
         except InputError as error:

@@ -1,5 +1,6 @@
 """What the steady trainer and the march have in common."""
 
+import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -84,7 +85,7 @@ class Session:
 
     def store(self, window: Window) -> str:
         """Move a window out of memory, into a file of the checkpoint."""
-        name = f"window-{self.control.step}.safetensors"
+        name = f"window-{uuid.uuid4().hex}.safetensors"  # A host takes a name that it knows for the same content.
         tensors.save(self.control.folder / name, CHECKPOINT_FORMAT, {}, window.arrays())
         return name
 
