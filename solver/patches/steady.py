@@ -63,7 +63,7 @@ class Steady:
             if now.viscosity == self.flow.viscosity and now.estimate < session.tolerance:
                 return "converged"
             finer = self._refined(errors)
-            if len(finer) <= len(layout) or len(finer) > session.max_patches:
+            if len(finer) <= len(layout):
                 return "stalled"
             session.go_on(0.6 * (control.seconds - began) * (len(finer) / len(layout)) ** 1.3)
             self._keep(finer, session.carry(self.window, finer)[0])
@@ -106,11 +106,16 @@ class Steady:
         layout = self.window.layout
         squares = errors**2 * (layout.cells[layout.cell, 0] < MAX_LEVEL)
         worst = np.argsort(-squares, kind="stable")
-        count = np.searchsorted(squares[worst].cumsum(), MARKED_ERROR * squares.sum()) + 1
-        count = min(max(count, MARKED_PATCHES * len(layout)), (self.session.max_patches - len(layout)) / 5)
-        return (
-            layout.changed(split=layout.cell[worst[: int(count)]]) if count >= len(layout) / 100 else layout
-        )
+        wanted = np.searchsorted(squares[worst].cumsum(), MARKED_ERROR * squares.sum()) + 1
+        room = self.session.max_patches - len(layout)
+        count = int(min(max(wanted, MARKED_PATCHES * len(layout)), room / 3))
+        # Neighbours may have to split too, so what fits is known only by trying.
+        while count >= len(layout) / 100:
+            finer = layout.changed(split=layout.cell[worst[:count]])
+            if len(finer) <= self.session.max_patches:
+                return finer
+            count = count * 2 // 3
+        return layout
 
     def _fraction(self) -> float:
         if self.round.viscosity > self.flow.viscosity:
