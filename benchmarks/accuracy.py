@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks import flows
-from benchmarks.dense_runs import header, row
+from benchmarks.table import header, row
 
 
 def main() -> None:

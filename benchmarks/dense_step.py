@@ -19,7 +19,8 @@ from statistics import median
 
 import torch
 
-from benchmarks.dense_runs import flow_of, header, row
+from benchmarks.table import header, row
+from benchmarks.training import flow_of
 from solver import networks
 from solver.control import Control
 from solver.dense.channels import product

@@ -17,7 +17,8 @@ import numpy as np
 import torch
 from scipy.interpolate import RBFInterpolator, griddata
 
-from benchmarks.dense_runs import fit, header, relative_error, row, velocity
+from benchmarks.table import header, row
+from benchmarks.training import fit, relative_error, velocity
 from solver import classical
 from solver.control import Trained
 from solver.datasets import Dataset, read

@@ -17,8 +17,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 import attn_pinn
-from benchmarks.dense_runs import header, row
 from benchmarks.streets import wake_problem
+from benchmarks.table import header, row
 from solver import classical
 
 ROWS: dict[str, dict[str, Any] | None] = {

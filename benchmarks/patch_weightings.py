@@ -4,9 +4,10 @@ from statistics import median
 
 import numpy as np
 
-from benchmarks.dense_runs import fit, header, relative_error, row, velocity
+from benchmarks.table import header, row
+from benchmarks.training import fit, relative_error, velocity
 from solver.cases.base import OUTFLOW, WALL, sides
-from solver.weighting import WEIGHTINGS
+from solver.methods import WEIGHTINGS
 
 SLOT = [
     {**WALL, "range": [0, 1.2]},

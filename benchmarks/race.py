@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import flows
-from benchmarks.dense_runs import header, row
+from benchmarks.table import header, row
 from solver.run import warm_up
 from solver.spec import parse_spec
 

@@ -9,7 +9,8 @@ import pandas as pd
 import attn_pinn
 from attn_pinn import Result
 from benchmarks import flows
-from benchmarks.dense_runs import header, relative_error, row
+from benchmarks.table import header, row
+from benchmarks.training import relative_error
 from solver import classical
 from solver.cases import CASES
 

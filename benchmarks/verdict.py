@@ -8,7 +8,8 @@ import pandas as pd
 
 from attn_pinn import Result
 from benchmarks import flows
-from benchmarks.dense_runs import header, relative_error, row, velocity
+from benchmarks.table import header, row
+from benchmarks.training import relative_error, velocity
 
 RUNS = [
     *({"steps": steps} for steps in (1, 3, 6, 10, 16, 25, 60)),

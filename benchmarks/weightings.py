@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.dense_runs import fit, flow_of, header, relative_error, row, velocity
+from benchmarks.table import header, row
+from benchmarks.training import fit, flow_of, relative_error, velocity
+from solver.methods import WEIGHTINGS
 from solver.spec import parse_spec
 from solver.spec.problem import SIDES
 from solver.state import Array
-from solver.weighting import WEIGHTINGS
 
 
 def exact(u: str, v: str, viscosity: float, **domain: list[float]) -> dict[str, Any]:

@@ -1,20 +1,18 @@
 """The kinds of network, and which one a spec gets."""
 
-import importlib
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol
 
 import torch
 
 from solver.control import Control, Trained
 from solver.flow import Flow
 from solver.host import InputError
+from solver.methods import NETWORKS
 from solver.spec import Spec, Training
 from solver.state import Network
 
 if TYPE_CHECKING:
     from solver.model import Model
-
-KINDS = ("patches", "dense")
 
 
 class Kind(Protocol):
@@ -26,9 +24,9 @@ class Kind(Protocol):
 
 
 def kind(name: str) -> Kind:
-    if name not in KINDS:
+    if name not in NETWORKS:
         raise InputError(f"the model has a network of kind {name!r}; upgrade attn-pinn to read it")
-    return cast(Kind, importlib.import_module(f"solver.{name}"))
+    return NETWORKS[name]
 
 
 def device_for(training: Training) -> str:

@@ -23,6 +23,7 @@ from solver.host import (
     Progress,
 )
 from solver.inputs import Inputs
+from solver.methods import NETWORKS, OPTIMIZERS, WEIGHTINGS
 from solver.model import Model
 from solver.spec import Spec, parse_spec
 from solver.spec.sources import Formulas
@@ -90,7 +91,7 @@ def _outcome(trained: Trained, measured: dict[str, Any] | None) -> Outcome:
 def warm_up() -> None:
     """Solve a trivial flow, so that the libraries are loaded before a job waits for them."""
     spec = {"problem": {"case": "kovasznay"}, "training": {"steps": 1}, "output": {"nx": 4, "ny": 4}}
-    for name in networks.KINDS:
-        networks.kind(name)
+    for methods in (NETWORKS, WEIGHTINGS, OPTIMIZERS):
+        list(methods.values())
     with tempfile.TemporaryDirectory() as out:
         run(parse_spec(spec), Path(out))

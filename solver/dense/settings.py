@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any
 
-from solver.dense.optimizers import OPTIMIZERS
 from solver.flow import Flow
+from solver.methods import OPTIMIZERS
 from solver.spec import Training
 
 PAPER_STEPS = 20_000

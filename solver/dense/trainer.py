@@ -15,7 +15,6 @@ from solver.dense.findings import judge
 from solver.dense.loss import Loss
 from solver.dense.measurements import Balance, Measurements
 from solver.dense.network import DenseNetwork
-from solver.dense.optimizers import OPTIMIZERS
 from solver.dense.pools import pools_for
 from solver.dense.replay import Step, replayed
 from solver.dense.schedule import Ending, Schedule
@@ -24,6 +23,7 @@ from solver.dense.start import fresh_network, start_from
 from solver.dense.stepper import Stepper
 from solver.dense.terms import DATA
 from solver.flow import Flow
+from solver.methods import OPTIMIZERS
 from solver.spec import Training
 
 if TYPE_CHECKING:

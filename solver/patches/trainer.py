@@ -41,9 +41,9 @@ def train(flow: Flow, training: Training, control: Control, start: "Model | None
         trained.error = (
             f"Training met a NaN: {error}. Lower the Reynolds number, or raise training.max_patches."
         )
-    if training.weighting == "gradnorm":
+    if session.weighting.balances:
         trained.notes.append(
-            "gradnorm acts as none here: after a Gauss–Newton step the terms' gradients are equal."
+            f"{training.weighting} acts as none here: after a Gauss–Newton step the terms' gradients are equal."
         )
     if start and not flow.steady:
         trained.notes.append(

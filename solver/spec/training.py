@@ -1,9 +1,10 @@
 """How to train. Whatever is left out, the recipe fills in."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
+from solver.methods import NETWORKS, OPTIMIZERS, WEIGHTINGS
 from solver.schema import Name, Positive, Strict
 
 SHARED = (
@@ -21,6 +22,10 @@ PATCHES_ONLY = ("tolerance", "patch_order", "max_patches")
 
 Points = Annotated[int, Field(ge=16, le=1_048_576)]
 Weight = Annotated[Positive, Field(le=1e12)]
+if TYPE_CHECKING:
+    NetworkName = WeightingName = OptimizerName = str
+else:
+    NetworkName, WeightingName, OptimizerName = Literal[*NETWORKS], Literal[*WEIGHTINGS], Literal[*OPTIMIZERS]
 
 
 class Training(Strict):
@@ -33,12 +38,12 @@ class Training(Strict):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     init_from: Name | None = None
     """The id of a job whose model training starts from."""
-    network: Literal["patches", "dense"] | None = None
+    network: NetworkName | None = None
     """`auto` takes `patches`, unless there are observations or a setting that only `dense` has."""
-    weighting: Literal["attention", "none", "gradnorm", "rba"] = "attention"
+    weighting: WeightingName = "attention"
     attention_keys: Annotated[int, Field(ge=2, le=16_384)] | None = None
     """The points to which each point attends. As many as there are points give attention in its full form."""
-    optimizer: Literal["adam", "soap", "gauss_newton"] | None = None
+    optimizer: OptimizerName | None = None
 
     # The patch network.
     tolerance: Annotated[float, Field(ge=1e-12, le=0.1)] | None = None
@@ -83,7 +88,6 @@ class Training(Strict):
         given = [key for key, value in self if value is not None and key not in SHARED]
         own = [key for key in given if (key in PATCHES_ONLY) == (network == "patches")]
         if network == "dense":
-            own += ["recipe"] * (self.recipe == "paper") + ["optimizer"] * (
-                self.optimizer in ("adam", "soap")
-            )
+            own += ["recipe"] * (self.recipe == "paper")
+            own += ["optimizer"] * (self.optimizer not in (None, "gauss_newton"))
         return own + ["network"] * (self.network == network)

@@ -1,25 +1,15 @@
-"""Ways to weight the residuals. `Weighting` is their interface."""
+"""Ways to weight the residuals. `Weighting` is their interface, and `solver.methods` lists them."""
 
 from typing import Any
 
 import torch
 from numpy.typing import NDArray
 
-from solver.weighting.attention import Attention
+from solver.methods import WEIGHTINGS
 from solver.weighting.base import FLOOR, TERMS, Weighting
-from solver.weighting.gradnorm import GradNorm
-from solver.weighting.none import Uniform
 from solver.weighting.places import places
-from solver.weighting.rba import ResidualBased
 
-__all__ = ["FLOOR", "TERMS", "WEIGHTINGS", "Weighting", "make", "pack", "places", "unpack"]
-
-WEIGHTINGS: dict[str, type[Weighting]] = {
-    "attention": Attention,
-    "none": Uniform,
-    "gradnorm": GradNorm,
-    "rba": ResidualBased,
-}
+__all__ = ["FLOOR", "TERMS", "Weighting", "make", "pack", "places", "unpack"]
 
 
 def make(name: str, keys: int = 256) -> Weighting:

@@ -7,11 +7,11 @@ import torch
 
 from solver import dense, networks, tensors
 from solver.dense import schedule
-from solver.dense.optimizers import OPTIMIZERS, gauss_newton
+from solver.dense.optimizers import gauss_newton
 from solver.flow import Flow
 from solver.host import InputError
+from solver.methods import OPTIMIZERS, WEIGHTINGS
 from solver.spec import Training, parse_spec
-from solver.weighting import WEIGHTINGS
 
 POINTS = np.random.default_rng(0).random((2, 500))
 

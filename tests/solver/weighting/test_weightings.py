@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from solver import weighting
+from solver.methods import WEIGHTINGS
 
 
 def batch(seed, n=1024):
@@ -19,7 +20,7 @@ def taught(name, steps=60, **options):
     return weights
 
 
-@pytest.mark.parametrize("name", weighting.WEIGHTINGS)
+@pytest.mark.parametrize("name", WEIGHTINGS)
 @pytest.mark.parametrize("n", [1, 7, 1000])
 def test_weights_have_mean_one_above_the_floor_whatever_the_residual(name, n):
     weights = weighting.make(name)
@@ -46,7 +47,7 @@ def test_attention_learns_along_which_direction_the_residual_changes():
     assert taught("attention", 200)(places)[band].mean() > 1.5 * taught("attention", 1)(places)[band].mean()
 
 
-@pytest.mark.parametrize("name", weighting.WEIGHTINGS)
+@pytest.mark.parametrize("name", WEIGHTINGS)
 def test_a_packed_weighting_goes_on_as_the_original(name):
     original = taught(name, 5)
     copy = weighting.unpack(*weighting.pack(original))

@@ -1,8 +1,7 @@
-"""What the benchmarks of the dense network share."""
+"""Training without export or metrics, for the benchmarks that compare methods."""
 
 import tempfile
 import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +53,3 @@ def velocity(fields: dict[str, Array]) -> Array:
 
 def relative_error(found: Array, truth: Array) -> float:
     return float(np.linalg.norm(found - truth) / np.linalg.norm(truth))
-
-
-def row(cells: Iterable[object]) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*names: str) -> None:
-    row(names)
-    row(["---"] * len(names))

@@ -1,0 +1,12 @@
+"""Markdown tables, printed a row at a time."""
+
+from collections.abc import Iterable
+
+
+def row(cells: Iterable[object]) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*names: str) -> None:
+    row(names)
+    row(["---"] * len(names))
