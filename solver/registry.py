@@ -8,7 +8,7 @@ Member = TypeVar("Member")
 
 
 class Registry(Mapping[str, Member]):
-    """Each member is given as `module:name` within `package`. It is imported on first use, so the names cost nothing."""
+    """Each member is given as `module:name` within `package`. It is imported only when it is looked up."""
 
     def __init__(self, package: str, /, **members: str) -> None:
         self._package, self._members = package, members

@@ -23,9 +23,13 @@ PATCHES_ONLY = ("tolerance", "patch_order", "max_patches")
 Points = Annotated[int, Field(ge=16, le=1_048_576)]
 Weight = Annotated[Positive, Field(le=1e12)]
 if TYPE_CHECKING:
-    NetworkName = WeightingName = OptimizerName = str
+    NetworkName = str
+    WeightingName = str
+    OptimizerName = str
 else:
-    NetworkName, WeightingName, OptimizerName = Literal[*NETWORKS], Literal[*WEIGHTINGS], Literal[*OPTIMIZERS]
+    NetworkName = Literal[*NETWORKS]
+    WeightingName = Literal[*WEIGHTINGS]
+    OptimizerName = Literal[*OPTIMIZERS]
 
 
 class Training(Strict):
