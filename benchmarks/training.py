@@ -11,6 +11,7 @@ from solver import networks
 from solver.control import Control, Trained
 from solver.flow import Flow, Observations
 from solver.host import Host
+from solver.methods import NETWORKS
 from solver.model import Model
 from solver.spec import Spec, parse_spec
 from solver.state import Array
@@ -42,7 +43,7 @@ def fit(
     settings = networks.resolve(spec, flow)
     with tempfile.TemporaryDirectory() as folder:
         control = CpuControl(Host(), Path(folder), settings.max_seconds, settings.steps)
-        trained = networks.kind(str(settings.network)).train(flow, settings, control, None)
+        trained = NETWORKS[str(settings.network)].train(flow, settings, control, None)
     assert trained.network, trained.error
     return Model(spec, flow, trained.network, flow.duration), trained, control
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from solver import tensors
 from solver.host import CHECKPOINT_STATE, LOSS_COLUMNS, Host, LossRow, Progress
-from solver.state import Network
+from solver.state import Network, Packed
 
 CAP_SECONDS = 3600.0
 """Ends a run that has neither `max_seconds` nor `steps`."""
@@ -35,6 +35,8 @@ class Trained:
 
     network: Network | None
     stop: Stop
+    weighting: Packed | None = None
+    """What training learned of where the residual needs weight, if it weighted points at all."""
     error: str | None = None
     """The cause and the mend, when `stop` is `failed`."""
     t_reached: float | None = None
@@ -64,7 +66,7 @@ class Control:
         self.step = 0
         self.compile_seconds = 0.0
         self.losses: list[LossRow] = []
-        self.restored: tuple[dict[str, Any], dict[str, NDArray[Any]]] | None = None
+        self.restored: Packed | None = None
         """What the trainer last gave to `save`, in an earlier attempt."""
         self._started = self._saved = time.monotonic()
         self._reported = -math.inf

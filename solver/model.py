@@ -1,38 +1,51 @@
 """A trained flow, in the user's units. Its file holds all that is needed to evaluate it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
-from scipy.interpolate import make_interp_spline
 
-from solver import networks, tensors, weighting
+from solver import tensors
 from solver.flow import Flow, not_loaded
 from solver.host import InputError
+from solver.methods import READERS
 from solver.patches import points
 from solver.patches.layout import Layout
 from solver.spec import Spec
 from solver.spec.sources import Values
-from solver.state import Array, Network, State
+from solver.state import FLOW, Array, Network, Packed, State
 from solver.truth import truth_of
 from solver.units import Units
 
+if TYPE_CHECKING:
+    from solver.weighting import Weighting
+
 FORMAT = 1
 NAMES = ("u", "v", "p", "vorticity")
+NEEDED = (*FLOW, "u_y", "v_x")
 BLOCK, SCATTERED_BLOCK = 2**18, 2**15
 """The most points times times that are evaluated at once, and the most points that each have their own time."""
 GAUGE_TIMES = 65
+WEIGHTING = "weighting/"
 
 
 class Model:
     def __init__(
-        self, spec: Spec, flow: Flow, network: Network, end: float, gauge: Array | None = None
+        self,
+        spec: Spec,
+        flow: Flow,
+        network: Network,
+        end: float,
+        weighting: Packed | None = None,
+        gauge: Array | None = None,
     ) -> None:
         """`end` is the scaled time that training reached."""
         self.spec, self.flow, self.network, self.end = spec, flow, network, end
+        self.weighting = weighting
         self.units, self.time_scale = flow.units, flow.units.time
         self.pressure_is_relative = flow.pressure_is_relative
         self.t_reached: float | None = None
@@ -44,10 +57,10 @@ class Model:
 
     def _mean_pressure(self) -> Array:
         t = np.linspace(0, self.end, 1 if self.flow.steady else GAUGE_TIMES)
-        if not self.pressure_is_relative:
+        if not self.pressure_is_relative or self.network.levels_pressure:
             return np.stack([t, 0 * t])
         rule = points.interior(Layout.coarsest(self.flow.geometry), 10)
-        pressure = self.network.state(rule.xy.reshape(-1, 2), t[:, None]).p
+        [pressure] = self.network.values(rule.xy.reshape(-1, 2), t[:, None], ["p"])
         return np.stack([t, pressure @ rule.weight.ravel() / rule.weight.sum()])
 
     def shift_pressure(self, t: Array, offsets: Array) -> None:
@@ -55,23 +68,21 @@ class Model:
         known = t[np.isfinite(offsets)]
         times = np.unique(np.round(np.concatenate([self.gauge[0], known]), 12))
         shift = np.interp(times, known, offsets[np.isfinite(offsets)]) / self.units.pressure
-        self.gauge = np.stack([times, self._level(times) + shift])
+        self.gauge = np.stack([times, np.interp(times, *self.gauge) + shift])
 
-    def _level(self, t: Array) -> Array:
-        times, levels = self.gauge
-        return make_interp_spline(times, levels, k=1)(t) if len(times) > 1 else np.full(t.shape, levels[0])
+    def state(self, xy: Array, t: Array, names: Sequence[str] = State._fields) -> State:
+        """The network's values, with the level of the pressure fixed."""
+        values = dict(zip(names, self.network.values(xy, t, names), strict=True))
+        if "p" in values:
+            values["p"] -= np.interp(t, *self.gauge)
+        return State(**values)
 
-    def state(self, xy: Array, t: Array) -> State:
-        """As the network's, with the level of the pressure fixed."""
-        state = self.network.state(xy, t)
-        return state._replace(p=state.p - self._level(t))
-
-    def final_state(self, xy: Array) -> State:
-        """(1, n) at the last time, with the fluid at rest wherever this flow has none."""
+    def final_flow(self, xy: Array) -> Array:
+        """u, v and p (3, 1, n) at the last time, with the fluid at rest wherever this flow has none."""
         inside = self.flow.geometry.contains(xy)
-        values = np.zeros((len(State._fields), 1, len(xy)))
-        values[..., inside] = self.state(xy[inside], np.full((1, 1), self.end))
-        return State(*values)
+        values = np.zeros((len(FLOW), 1, len(xy)))
+        values[..., inside] = self.state(xy[inside], np.full((1, 1), self.end), FLOW)[: len(FLOW)]
+        return values
 
     def _scaled(self, x: ArrayLike, y: ArrayLike, t: ArrayLike | None) -> tuple[Array, Array, np.ndarray]:
         """Scaled points, scaled times, and which of them the model covers."""
@@ -99,20 +110,25 @@ class Model:
         moments = np.flatnonzero(covered.any(1))[:, None] if time.ndim == 2 else None
         step = SCATTERED_BLOCK if moments is None else max(BLOCK // max(len(moments), 1), 1)
         for some in (places[start : start + step] for start in range(0, len(places), step)):
-            state = self.state(xy[some], time[some] if moments is None else time[moments[:, 0]])
+            state = self.state(xy[some], time[some] if moments is None else time[moments[:, 0]], NEEDED)
             fields[:, *((some,) if moments is None else (moments, some))] = list(
                 self.units.user_fields(state).values()
             )
         return dict(zip(NAMES, fields.reshape(len(NAMES), *shape), strict=True))
 
+    @cached_property
+    def _learned(self) -> "Weighting | None":
+        from solver.weighting import unpack  # It needs torch, which the flow itself may not.
+
+        learned = self.weighting and unpack(*self.weighting)
+        return learned if learned and learned.pointwise else None
+
     def attention(self, x: ArrayLike, y: ArrayLike, t: ArrayLike | None = None) -> Array | None:
         """The weights that the momentum residual had when training ended, if they differed from place to place."""
-        learned = self.network.weighting
-        if learned is None or not learned.pointwise:
+        if self._learned is None:
             return None
         xy, time, covered = self._scaled(x, y, t)
-        rows = (weighting.places(self.flow, xy, np.nan_to_num(row)) for row in np.atleast_2d(time))
-        weights = np.array([learned.field(torch.from_numpy(places)).numpy() for places in rows], float)
+        weights = self._learned.on(self.flow, xy, np.nan_to_num(np.atleast_2d(time)))
         return np.where(covered, weights.reshape(covered.shape), np.nan)
 
     def reference(self, x: ArrayLike, y: ArrayLike, t: ArrayLike | None = None) -> dict[str, Array] | None:
@@ -122,6 +138,8 @@ class Model:
 
     def save(self, path: Path) -> None:
         network, arrays = self.network.pack()
+        network["weighting"], learned = self.weighting or (None, {})
+        arrays |= tensors.under(WEIGHTING, learned)
         description = {
             "spec": self.spec.to_json(),
             "units": asdict(self.units),
@@ -137,5 +155,11 @@ class Model:
             raise InputError(f"{Path(path).name} is not a model")
         spec = Spec.model_validate(description["spec"])
         flow = Flow(spec.problem, not_loaded, units=Units(**description["units"]))
-        network = networks.kind(description["network"]["kind"]).unpack(description["network"], arrays, flow)
-        return cls(spec, flow, network, description["end"], arrays["/gauge"])
+        network = description["network"]
+        if network["kind"] not in READERS:
+            raise InputError(
+                f"the model has a network of kind {network['kind']!r}; upgrade attn-pinn to read it"
+            )
+        learned = network["weighting"] and (network["weighting"], tensors.within(WEIGHTING, arrays))
+        read = READERS[network["kind"]](network, arrays, flow)
+        return cls(spec, flow, read, description["end"], learned, arrays["/gauge"])

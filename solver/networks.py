@@ -9,24 +9,16 @@ from solver.flow import Flow
 from solver.host import InputError
 from solver.methods import NETWORKS
 from solver.spec import Spec, Training
-from solver.state import Network
 
 if TYPE_CHECKING:
     from solver.model import Model
 
 
 class Kind(Protocol):
-    """What the package of a kind offers."""
+    """What the trainer of a kind offers."""
 
     def defaults(self, flow: Flow, training: Training) -> dict[str, Any]: ...
     def train(self, flow: Flow, training: Training, control: Control, start: "Model | None") -> Trained: ...
-    def unpack(self, description: dict[str, Any], arrays: Any, flow: Flow) -> Network: ...
-
-
-def kind(name: str) -> Kind:
-    if name not in NETWORKS:
-        raise InputError(f"the model has a network of kind {name!r}; upgrade attn-pinn to read it")
-    return NETWORKS[name]
 
 
 def device_for(training: Training) -> str:
@@ -39,4 +31,4 @@ def resolve(spec: Spec, flow: Flow) -> Training:
     """The user's settings, with the recipe's in place of those left out."""
     name = "dense" if spec.problem.observations or spec.training.needs("dense") else "patches"
     chosen = spec.training.model_copy(update={"network": name, "device": device_for(spec.training)})
-    return Training(**kind(name).defaults(flow, chosen) | chosen.model_dump(exclude_none=True))
+    return Training(**NETWORKS[name].defaults(flow, chosen) | chosen.model_dump(exclude_none=True))

@@ -52,7 +52,7 @@ def _run(spec: Spec, out: Path, host: Host, scratch: Path) -> Outcome:
 
     (scratch / "checkpoint").mkdir()
     control = Control(host, scratch / "checkpoint", training.max_seconds, training.steps)
-    trained = networks.kind(training.network).train(flow, training, control, start)
+    trained = NETWORKS[training.network].train(flow, training, control, start)
     cost = metrics.cost(control, training.device)
     if trained.stop == "suspend":
         return Outcome("suspended")
@@ -60,9 +60,8 @@ def _run(spec: Spec, out: Path, host: Host, scratch: Path) -> Outcome:
         return _outcome(trained, None)
 
     host.report(Progress(control.step, 1.0, 0.0, "export"), None)
-    model = Model(
-        spec, flow, trained.network, flow.duration if trained.t_reached is None else trained.t_reached
-    )
+    end = flow.duration if trained.t_reached is None else trained.t_reached
+    model = Model(spec, flow, trained.network, end, trained.weighting)
     model.truth = truth_of(flow, reference)
     out.mkdir(parents=True, exist_ok=True)
     if (removed := export.write_fields(model, spec.output, out / FIELDS)) is not None:

@@ -1,32 +1,35 @@
 """The quantities that every network gives at a set of points."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from solver.weighting import Weighting
-
 Array = NDArray[np.float64]
+Packed = tuple[dict[str, Any], dict[str, NDArray[Any]]]
+"""A JSON description and named arrays."""
 
 
 class State(NamedTuple):
-    """Velocity, pressure and their derivatives in scaled units: NumPy arrays or torch tensors of one shape."""
+    """Velocity, pressure and their derivatives in scaled units: NumPy arrays or torch tensors of one shape.
 
-    u: Any
-    v: Any
-    p: Any
-    u_x: Any
-    u_y: Any
-    v_x: Any
-    v_y: Any
-    p_x: Any
-    p_y: Any
-    u_t: Any
-    v_t: Any
-    u_laplacian: Any
-    v_laplacian: Any
+    Those that were not asked for are None.
+    """
+
+    u: Any = None
+    v: Any = None
+    p: Any = None
+    u_x: Any = None
+    u_y: Any = None
+    v_x: Any = None
+    v_y: Any = None
+    p_x: Any = None
+    p_y: Any = None
+    u_t: Any = None
+    v_t: Any = None
+    u_laplacian: Any = None
+    v_laplacian: Any = None
 
     @property
     def vorticity(self) -> Any:
@@ -45,6 +48,7 @@ class State(NamedTuple):
         )
 
 
+VELOCITY, FLOW = State._fields[:2], State._fields[:3]
 TRACE = State._fields[:7]
 """The quantities on which a boundary condition may depend."""
 
@@ -52,17 +56,17 @@ TRACE = State._fields[:7]
 class Network(Protocol):
     """A trained network, in scaled units."""
 
-    weighting: "Weighting | None"
-    """What training learned of where the residual needs weight."""
+    levels_pressure: ClassVar[bool]
+    """Whether its pressure has a mean of zero already, where no boundary fixes the level."""
 
-    def state(self, xy: Array, t: Array) -> State:
-        """Float64 arrays at the points `xy` (n, 2).
+    def values(self, xy: Array, t: Array, names: Sequence[str]) -> Array:
+        """These quantities of `State` at the points `xy` (n, 2), stacked, in float64.
 
-        `t` is (n,), a time for each point, or (k, 1), for all points at each of k times; the arrays are then
+        `t` is (n,), a time for each point, or (k, 1), for all points at each of k times; each quantity is then
         (k, n). A steady network ignores its values.
         """
         ...
 
-    def pack(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        """A JSON description and the named arrays, from which the kind's `unpack` builds the network again."""
+    def pack(self) -> Packed:
+        """What the kind's `unpack` builds the network from again."""
         ...

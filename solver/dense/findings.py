@@ -88,7 +88,7 @@ def _imbalance(trained: Trained, flow: Flow, measurements: Measurements) -> tupl
     assert trained.network
     x, y, t = np.random.default_rng(0).choice(measurements.table[:3], POINTS, axis=1)
     xy, viscosity = np.column_stack([x, y]), trained.viscosity or flow.viscosity
-    s: State = trained.network.state(xy, t)
+    s = State(*trained.network.values(xy, t, State._fields))
     forcing = flow.forcing(xy, t)
     viscous = viscosity * s.u_laplacian, viscosity * s.v_laplacian
     terms = s.u_t, s.v_t, s.u * s.u_x, s.v * s.u_y, s.u * s.v_x, s.v * s.v_y, s.p_x, s.p_y, *viscous, *forcing

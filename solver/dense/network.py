@@ -1,24 +1,22 @@
 """The tanh network from (x, y, t) to (u, v, p), with its derivatives carried along as channels."""
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from solver import tensors, weighting
 from solver.dense.channels import EAGER, product
 from solver.dense.embedding import Embedding
 from solver.flow import Flow
-from solver.state import Array, State
+from solver.state import Array, Packed, State
 
 BLOCK_BYTES = 2_800_000
 """Of one layer's output for one block of points, so that a CPU works on it within its cache."""
 GPU_BLOCK_BYTES = 1 << 28
-WEIGHTING = "weighting/"
 
 
 class DenseNetwork:
@@ -27,6 +25,8 @@ class DenseNetwork:
     It is cut into `groups`, each a stack of matrices of one shape: the first layer, the hidden ones, the last one
     and the logarithm of the viscosity. A layer's last column is its bias.
     """
+
+    levels_pressure: ClassVar[bool] = False
 
     def __init__(self, embedding: Embedding, layers: int, width: int, theta: Tensor | None = None) -> None:
         self.layers, self.width = layers, width
@@ -41,8 +41,6 @@ class DenseNetwork:
         self.theta = torch.zeros(size, dtype=torch.float64) if theta is None else theta
         self.embedding = embedding._replace(waves=embedding.waves.to(self.theta))
         self.pointwise = EAGER
-        self.weighting: weighting.Weighting | None = None
-        """What training learned of where the residual needs weight, if it weighted points at all."""
 
     def groups(self, flat: Tensor) -> list[Tensor]:
         """Views of a vector that is laid out like `theta`."""
@@ -76,7 +74,7 @@ class DenseNetwork:
     def passes(self) -> "Passes":
         return Passes(self)
 
-    def state(self, xy: Array, t: Array) -> State:
+    def values(self, xy: Array, t: Array, names: Sequence[str]) -> Array:
         shape = np.broadcast_shapes(np.shape(t), (len(xy),))
         xyt = torch.from_numpy(
             np.stack([np.broadcast_to(a, shape).ravel() for a in (*xy.T, t)], dtype=np.float64)
@@ -85,17 +83,16 @@ class DenseNetwork:
         out = xyt.new_empty(3, self.embedding.channels, xyt.shape[1])
         for block in passes.network.blocks(xyt.shape[1], derivatives=True):
             out[..., block] = passes.forward(xyt[:, block], derivatives=True)[-1]
-        return State(*(quantity.numpy().reshape(shape) for quantity in as_state(out)))
+        state = as_state(out)
+        return torch.stack([getattr(state, name) for name in names]).numpy().reshape(len(names), *shape)
 
-    def pack(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def pack(self) -> Packed:
         waves, straight, steady = self.embedding
-        description: dict[str, Any] = {"kind": "dense", "layers": self.layers, "width": self.width}
-        description |= {"straight": straight, "steady": steady, "weighting": None}
-        arrays = {"theta": self.theta.cpu().numpy().copy(), "waves": waves.cpu().numpy()}
-        if self.weighting:
-            description["weighting"], state = weighting.pack(self.weighting)
-            arrays |= tensors.under(WEIGHTING, state)
-        return description, arrays
+        sizes = {"layers": self.layers, "width": self.width, "straight": straight, "steady": steady}
+        return {"kind": "dense", **sizes}, {
+            "theta": self.theta.cpu().numpy().copy(),
+            "waves": waves.cpu().numpy(),
+        }
 
 
 def unpack(
@@ -103,12 +100,7 @@ def unpack(
 ) -> DenseNetwork:
     """The network that `pack` described. This kind needs nothing from its flow."""
     embedding = Embedding(torch.tensor(arrays["waves"]), description["straight"], description["steady"])
-    network = DenseNetwork(
-        embedding, description["layers"], description["width"], torch.tensor(arrays["theta"])
-    )
-    if description["weighting"]:
-        network.weighting = weighting.unpack(description["weighting"], tensors.within(WEIGHTING, arrays))
-    return network
+    return DenseNetwork(embedding, description["layers"], description["width"], torch.tensor(arrays["theta"]))
 
 
 def as_state(out: Tensor) -> State:

@@ -14,6 +14,7 @@ from solver.dense.optimizers.soap import Soap
 from solver.dense.settings import Settings
 from solver.dense.terms import DATA, Values
 from solver.flow import Flow
+from solver.state import FLOW
 
 if TYPE_CHECKING:
     from solver.model import Model
@@ -45,7 +46,7 @@ def start_from(network: DenseNetwork, earlier: "Model", flow: Flow, control: Con
             network.theta[-1] = other.theta[-1]
         return
     xy, t = flow.sample_interior(math.prod(IMITATION_POINTS), np.random.default_rng(0))
-    values = np.column_stack(earlier.state(xy, np.minimum(t, earlier.end))[:3])
+    values = np.column_stack(earlier.state(xy, np.minimum(t, earlier.end), FLOW)[:3])
     known = earlier.flow.geometry.contains(xy) & np.isfinite(values).all(1)
     tables = (
         torch.from_numpy(Values.table(xy, t, values)[:, known])

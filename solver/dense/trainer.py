@@ -14,11 +14,10 @@ from solver.dense.channels import fused_within
 from solver.dense.findings import judge
 from solver.dense.loss import Loss
 from solver.dense.measurements import Balance, Measurements
-from solver.dense.network import DenseNetwork
 from solver.dense.pools import pools_for
 from solver.dense.replay import Step, replayed
 from solver.dense.schedule import Ending, Schedule
-from solver.dense.settings import Settings
+from solver.dense.settings import Settings, defaults
 from solver.dense.start import fresh_network, start_from
 from solver.dense.stepper import Stepper
 from solver.dense.terms import DATA
@@ -28,6 +27,8 @@ from solver.spec import Training
 
 if TYPE_CHECKING:
     from solver.model import Model
+
+__all__ = ["defaults", "train"]
 
 REFILL_ROUNDS = 10
 """The pools take fresh points after this many rounds."""
@@ -217,8 +218,8 @@ class Trainer:
 
     def _result(self, stop: Stop) -> Trained:
         self.network.theta.copy_(self.best)
-        network: DenseNetwork = self.network.with_theta(self.best.cpu())
-        trained = Trained(network, stop)
+        network = self.network.with_theta(self.best.cpu())
+        trained = Trained(network, stop, weighting.learned(self.stepper.weighting))
         if self.flow.viscosity_is_unknown:
             trained.viscosity = float(network.viscosity)
         if stop == "failed":
@@ -228,6 +229,4 @@ class Trainer:
             )
         elif self.measurements:
             judge(trained, self.flow, self.measurements, self.stepper)
-        if self.stepper.weighting.pointwise:
-            network.weighting = self.stepper.weighting.cpu()
         return trained

@@ -6,7 +6,7 @@ import numpy as np
 
 from solver.metrics.cycles import last_cycles
 from solver.model import Model
-from solver.state import Array, State
+from solver.state import TRACE, Array, State
 
 SAMPLES = 40
 """Of a history, in each unit of scaled time."""
@@ -42,7 +42,7 @@ def forces(model: Model, viscosity: float) -> dict[str, dict[str, Any]]:
         rules = [flow.geometry.quadrature(edge, max(64 // len(edges), 4)) for edge in edges]
         xy, normal, weight = (np.concatenate(parts) for parts in zip(*rules, strict=True))
         states = (
-            model.state(xy, some[:, None])
+            model.state(xy, some[:, None], TRACE)
             for some in np.array_split(t, len(t) * len(xy) // 2**17 + 1)
             if len(some)
         )

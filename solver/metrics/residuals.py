@@ -6,7 +6,7 @@ import numpy as np
 
 from solver.metrics.errors import rms
 from solver.model import Model
-from solver.state import TRACE, Array
+from solver.state import TRACE, VELOCITY, Array
 
 POINTS, TIMES = 2048, 12
 
@@ -47,13 +47,13 @@ def _boundary_misfits(model: Model, rng: np.random.Generator) -> Array:
     """On the edges, across periodic sides and at the start."""
     flow = model.flow
     sample = flow.sample_boundary(POINTS, rng, model.end)
-    trace = np.stack(model.state(sample.xy, sample.t)[: len(TRACE)], axis=-1)
+    trace = np.stack(model.state(sample.xy, sample.t, TRACE)[: len(TRACE)], axis=-1)
     misfits = [np.einsum("nrq,nq->nr", sample.coefficients, trace) - sample.target]
     near, far, t = flow.sample_periodic(POINTS, rng, model.end)
-    misfits.append(np.subtract(model.state(near, t)[:2], model.state(far, t)[:2]).T)
+    misfits.append(np.subtract(model.state(near, t, VELOCITY)[:2], model.state(far, t, VELOCITY)[:2]).T)
     if flow.problem.initial and not flow.starts_impulsively:
         xy = flow.geometry.sample(POINTS // 2, rng)
-        misfits.append(np.column_stack(model.state(xy, np.zeros(len(xy)))[:2]) - flow.initial(xy))
+        misfits.append(np.column_stack(model.state(xy, np.zeros(len(xy)), VELOCITY)[:2]) - flow.initial(xy))
     return np.linalg.norm(np.concatenate(misfits), axis=1)
 
 
@@ -67,7 +67,7 @@ def _lost_share(model: Model, t: Array) -> float:
     for edge in flow.geometry.edges:
         if flow.is_closed or not edge.condition.sets_flux:
             xy, normal, weight = flow.geometry.quadrature(edge, 32)
-            state = model.state(xy, t)
+            state = model.state(xy, t, VELOCITY)
             out = state.u * normal[:, 0] + state.v * normal[:, 1]
             net, gross = net + out @ weight, gross + np.abs(out) @ weight
     return rms(net) / max(rms(gross - net) / 2, 1.0 if flow.is_closed else 1e-6)

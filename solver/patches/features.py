@@ -5,16 +5,17 @@ still holds a polynomial flow exactly. Raw units are nearly dependent, so a line
 features, ordered from smooth to fine. Each patch has an output layer of its own, from features to ψ and p.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
 from solver.geometry import gauss
+from solver.patches.quantities import CHANNELS
+from solver.state import Array
 
-CHANNELS = VALUE, X, Y, XX, XY, YY, X_LAPLACIAN, Y_LAPLACIAN = range(8)
 CUBIC_UNITS = 16
 
 
@@ -25,13 +26,16 @@ def terms(degree: int) -> int:
 @dataclass(frozen=True)
 class Features:
     order: int
-    weights: Tensor
+    weights: Array
     """(3, units): the two weights and the bias of each unit."""
-    mix: Tensor
+    mix: Array
     """(units, features)"""
 
     @classmethod
     def draw(cls, order: int, seed: int) -> Self:
+        """The signs of the finest features hang on rounding, and checkpoints of 0.1.0 hold only the seed."""
+        import torch  # So its tanh stays, though nothing else here needs it.
+
         rng = np.random.default_rng(seed)
         count = 2 * terms(order) + CUBIC_UNITS
         angle = np.pi * ((np.arange(count) * (np.sqrt(5) - 1) / 2 + rng.random()) % 1)
@@ -42,7 +46,8 @@ class Features:
         nodes, share = gauss(2 * order)
         x, y = (a.ravel() for a in np.meshgrid(2 * nodes - 1, 2 * nodes - 1))
         root = np.sqrt(np.outer(share, share)).reshape(-1, 1)
-        units = root * _activations(torch.from_numpy(np.stack([x, y, x**0], 1) @ weights))[0].numpy()
+        z = torch.from_numpy(np.stack([x, y, x**0], 1) @ weights)
+        units = root * torch.hstack([z[:, :CUBIC_UNITS] ** 3, z.tanh()[:, CUBIC_UNITS:]]).numpy()
         monomials = np.stack([x ** (n - k) * y**k for n in range(4) for k in range(n + 1)], axis=1)
         smooth = np.zeros((count, terms(3)))
         smooth[:CUBIC_UNITS] = np.linalg.lstsq(
@@ -51,10 +56,14 @@ class Features:
         rest = (np.eye(count) - smooth @ (units @ smooth).T @ units)[:, CUBIC_UNITS:]
         _, sizes, directions = np.linalg.svd(units @ rest, full_matrices=False)
         fine = rest @ (directions.T / sizes)[:, : terms(order) - terms(3)]
-        return cls(order, torch.from_numpy(weights), torch.from_numpy(np.hstack([smooth, fine])))
+        return cls(order, weights, np.hstack([smooth, fine]))
 
-    def to(self, device: str) -> Self:
-        return type(self)(self.order, self.weights.to(device), self.mix.to(device))
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {"hidden": self.weights, "mix": self.mix}
+
+    @classmethod
+    def read(cls, order: int, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        return cls(order, arrays["hidden"], arrays["mix"])
 
     @property
     def count(self) -> int:
@@ -65,44 +74,31 @@ class Features:
         """The features that ψ and p use. A constant in ψ moves nothing."""
         return slice(1, self.count), slice(0, terms(self.order - 2))
 
-    def unknowns(self, layers: Tensor) -> Tensor:
-        """The free weights of output layers (..., 2, features), in one row."""
-        return torch.cat([layers[..., output, part] for output, part in enumerate(self.free)], dim=-1)
+    def units(self, local: Array, order: int) -> list[Array]:
+        """The units' outputs (..., units) at `local` (..., 2), in [-1, 1]², and their derivatives up to `order`."""
+        return _activations(local @ self.weights[:2] + self.weights[2], order)
 
-    def layers(self, unknowns: Tensor) -> Tensor:
-        """The inverse of `unknowns`."""
-        layers = unknowns.new_zeros(*unknowns.shape[:-1], 2, self.count)
-        layers[..., 0, self.free[0]], layers[..., 1, self.free[1]] = unknowns.tensor_split(
-            [self.count - 1], dim=-1
-        )
-        return layers
+    def direction(self, i: int, j: int) -> Array:
+        """What turns each unit's derivative of order i + j into the partial derivative of those orders in x and y."""
+        return self.weights[0] ** i * self.weights[1] ** j
 
-    def at(self, local: Tensor, half: Tensor, outputs: Tensor | None = None) -> Tensor:
-        """The CHANNELS (blocks, 8, points, features) at `local` (blocks, points, 2), in [-1, 1]².
-
-        `half` (blocks, 2) holds the patches' half sizes. With `outputs` (features, k), the last axis holds those
-        k combinations of the features.
-        """
-        mix = self.mix if outputs is None else self.mix @ outputs
-        a, b = self.weights[:2, :, None]
-        activations = _activations(local @ self.weights[:2] + self.weights[2])
-        width, height = half.T[..., None, None]
-
-        def derivative(i: int, j: int) -> Tensor:
-            return activations[i + j] @ (a**i * b**j * mix) / (width**i * height**j)
-
-        plain = [derivative(i, j) for i, j in ((0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2))]
-        return torch.stack(
-            [*plain, derivative(3, 0) + derivative(1, 2), derivative(2, 1) + derivative(0, 3)], 1
-        )
+    def at(self, local: Array, aspect: Array) -> Array:
+        """The CHANNELS (blocks, 8, points, features) at `local` (blocks, points, 2), in patches 2 by 2 × `aspect`."""
+        units = self.units(local, 3)
+        table = np.empty((len(local), len(CHANNELS), local.shape[1], self.count))
+        for index, partials in enumerate(CHANNELS):
+            direction = sum(self.direction(i, j) / aspect[:, None, None] ** j for i, j in partials)
+            np.matmul(units[sum(partials[0])] * direction, self.mix, out=table[:, index])
+        return table
 
 
-def _activations(z: Tensor) -> list[Tensor]:
-    """The units' outputs and their first three derivatives."""
-    value = z.tanh()
-    first = 1 - value * value
-    result = [value, first, -2 * value * first, first * (4 - 6 * first)]
+def _activations(z: Array, order: int) -> list[Array]:
+    result = [value := np.tanh(z), first := 1 - value * value]
+    if order > 1:
+        result.append(-2 * value * first)
+    if order > 2:
+        result.append(first * (4 - 6 * first))
     z = z[..., :CUBIC_UNITS]
-    for each, cubic in zip(result, (z**3, 3 * z**2, 6 * z, torch.full_like(z, 6)), strict=True):
+    for each, cubic in zip(result, (z * z * z, 3 * z * z, 6 * z, 6), strict=False):
         each[..., :CUBIC_UNITS] = cubic
     return result

@@ -1,7 +1,7 @@
 """Where the patches lie: the leaves of a quadtree, cut by the obstacles."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -54,11 +54,12 @@ class Layout:
         self.touches = shapely.intersects(geometry.solid, self.boxes)
         self._cut()
 
-    @classmethod
-    def coarsest(cls, geometry: Geometry) -> Self:
+    @staticmethod
+    @lru_cache(1)
+    def coarsest(geometry: Geometry) -> "Layout":
         """The fewest cells that see each edge: none is much larger than an obstacle or a segment in it."""
         columns, rows = roots(geometry)
-        layout = cls(geometry, [(0, i, j) for i in range(columns) for j in range(rows)])
+        layout = Layout(geometry, [(0, i, j) for i in range(columns) for j in range(rows)])
         curves = np.array([shapely.LineString(edge.corners) for edge in geometry.edges])
         sizes = np.array([np.ptp(edge.corners, axis=0).max() for edge in geometry.edges])
         bent = np.array([len(edge.corners) > 2 for edge in geometry.edges])

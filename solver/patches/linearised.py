@@ -1,12 +1,12 @@
 """The loss near some output layers, and the Gauss–Newton step from there."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
 
 from solver.patches.grid import Grid
-from solver.patches.normal import NormalFactor
 from solver.patches.rows import Rows
 
 LEFTOVER = 0.005
@@ -32,16 +32,16 @@ class Linearised(NamedTuple):
         return result
 
     def descend(
-        self, factor: NormalFactor, grid: Grid, floor: float = 0.0, leftover: float = LEFTOVER
+        self, solve: Callable[[Tensor], Tensor], grid: Grid, floor: float = 0.0, leftover: float = LEFTOVER
     ) -> tuple[Tensor, Self, int]:
         """The Gauss–Newton step by conjugate gradients, the residuals that it leaves, and the iterations taken.
 
-        `factor` only preconditions, so it may come from an earlier time. A velocity below `floor` is not pursued.
+        `solve` only preconditions, so it may come from an earlier time. A velocity below `floor` is not pursued.
         """
         step, direction, left, gain = grid.zeros(), grid.zeros(), self, 1.0
         for iteration in range(MAX_ITERATIONS):
             slope = -left.transposed(left.residuals, step)
-            guess = factor.solve(slope)
+            guess = solve(slope)
             before, gain = gain, float((slope * guess).sum())
             if not iteration:
                 enough = 10 * leftover**2 * gain

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from solver.patches.grid import Grid
+from solver.patches.layout import SMALL
 from solver.patches.points import Blocks
 from solver.patches.rows import Rows
 from solver.patches.stencil import Stencil
@@ -18,6 +19,7 @@ from solver.state import TRACE, Array
 VELOCITY_WEIGHT, STRESS_WEIGHT = 0.25, 16.0
 FLUX_BOOST, FORCE_BOOST = 30.0, 5.0
 """The further weight on the mean of a row over its line or patch, so that each patch keeps mass and momentum."""
+THINNEST = 100
 VORTICITY_SHARE = 0.006
 """Keeps some weight on a jump in vorticity where the viscous stress alone would give it none."""
 
@@ -59,6 +61,9 @@ class Lines:
             for row in coefficients
         ]
         rows = self._rows([grid.borders], [grid.on_borders], terms, stress)
+        # In a gap of width d and length h, a leak through the walls takes (h/d)³ times the usual pressure to drive.
+        thinness = SMALL * grid.layout.size**2 / grid.interior.weight.sum(1)
+        rows.weight *= grid.tensor(thinness.clip(1, THINNEST)[grid.borders.patch, None, None] ** 1.5)
         if sliding:
             rows.weight[:, 1] *= grid.tensor(stress[:, 1:])
         return rows

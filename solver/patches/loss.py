@@ -43,20 +43,20 @@ class Loss:
     def __init__(
         self, grid: Grid, instant: Instant, emphasis: Array | None = None, sliding: bool = False
     ) -> None:
-        """`emphasis` (patches, points) multiplies the weights. With `sliding`, edges hold only the normal velocity."""
+        """`emphasis` (patches,) multiplies the weights. With `sliding`, edges hold only the normal velocity."""
         self.grid, self.rate = grid, instant.rate
         size, area = grid.layout.size, grid.interior.weight
-        emphasis = np.ones(area.shape) if emphasis is None else emphasis
+        emphasis = np.ones(len(size)) if emphasis is None else emphasis
         self._steady_stiffness = WAVES / size + instant.viscosity * (WAVES / size) ** 2
         self._stiffness = instant.rate + self._steady_stiffness
 
         # A sliver of a patch still needs its share of the equations, to hold its features in check.
         area = area * np.maximum(1, 0.1 * size**2 / area.sum(1))[:, None]
-        self._inside = grid.tensor(np.sqrt(emphasis * area / self._stiffness[:, None]))[:, None].expand(
+        self._inside = grid.tensor(np.sqrt(area * (emphasis / self._stiffness)[:, None]))[:, None].expand(
             -1, 2, -1
         )
         self._boost = torch.full_like(self._inside[..., :1], FORCE_BOOST)
-        self._lines = Lines(grid, instant.viscosity, self._stiffness * size, emphasis.mean(1))
+        self._lines = Lines(grid, instant.viscosity, self._stiffness * size, emphasis)
         self._seams, self._edges = self._lines.seams(), self._lines.edges(sliding)
 
     def linearise(self, layers: Tensor, instant: Instant) -> Linearised:
@@ -99,6 +99,6 @@ class Loss:
         return np.sqrt(total / self._stiffness / self._lines.emphasis)
 
     def momentum(self, at: Linearised) -> Tensor:
-        """The momentum residual (points, 2) as the velocity error that it causes, without area or emphasis."""
+        """The momentum residual at the watched points (n, 2), unweighted, as the velocity error that it causes."""
         scale = self.grid.tensor(self._steady_stiffness)[:, None, None]
-        return (at.residuals[0] / self._inside / scale).mT.flatten(0, 1)
+        return (at.residuals[0] / self._inside / scale)[..., self.grid.watched].mT.flatten(0, 1)

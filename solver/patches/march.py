@@ -7,13 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from solver.patches.jumps import jumps
 from solver.patches.layout import MAX_LEVEL, Layout
 from solver.patches.passes import Pass
 from solver.patches.session import Session
 from solver.patches.stepper import HISTORY, Step, Stepper
-from solver.patches.window import NODES, Window, bridge_pressure
-from solver.state import Array
+from solver.patches.window import NODES, Window, lagrange
+from solver.state import VELOCITY, Array
 
 WINDOW = 48
 """The most steps in a window."""
@@ -41,8 +40,7 @@ class March:
         unstable = self.flow.geometry.obstacles and self.flow.viscosity * STABLE_REYNOLDS < 1
         self._longest = min(self.flow.duration / 40, 0.15 if unstable else math.inf)
         self._shortest = 1e-4 * min(self.flow.duration, 1.0)
-        self._jumps = jumps(self.flow).tolist()
-        at_once = [after for before, after in self._jumps if before == 0]
+        at_once = [after for before, after in session.jumps if before == 0]
         impulsive = self.flow.starts_impulsively or bool(at_once)
         self.history = history or self._start(
             self._coarsest, max(at_once, default=0.0), self.flow.initial, impulsive
@@ -78,7 +76,7 @@ class March:
         stepper = Stepper(session, grid)
         times, layers = self.history.times.tolist(), list(grid.tensor(self.history.layers))
         known, peak = len(times), np.zeros(len(layout))
-        end, after = next((pair for pair in self._jumps if pair[0] >= times[-1]), (self.flow.duration,) * 2)
+        end, after = next((pair for pair in session.jumps if pair[0] >= times[-1]), (self.flow.duration,) * 2)
         concern = (layout.cells[layout.cell, 0] < MAX_LEVEL) * np.where(
             layout.touches[layout.cell], ON_OBSTACLE, 1
         )
@@ -103,7 +101,7 @@ class March:
                     break
         finally:
             if len(times) > known:
-                bridge_pressure(times, layers, known, known + unsettled)
+                _bridge_pressure(times, layers, known, known + unsettled)
                 self._store(layout, times, layers, known)
         self.history = Window(
             layout, np.array(times[-HISTORY:]), torch.stack(layers[-HISTORY:]).cpu().numpy()
@@ -166,10 +164,10 @@ class March:
 
     def _jump(self, t: float) -> None:
         """A boundary value jumps just before `t`, so the flow starts again there."""
-        last, features = self.history, self.session.features.to("cpu")
+        last, features = self.history, self.session.features
 
         def velocity(xy: Array) -> Array:
-            return np.concatenate(last.state(features, xy, last.times[-1:, None])[:2]).T
+            return last.values(features, xy, last.times[-1:, None], VELOCITY)[:, 0].T
 
         self.history = self._start(last.layout, t, velocity, impulsive=True)
 
@@ -207,3 +205,18 @@ class March:
             self.run.allowed *= 1.5
         needless = worst.max() <= 1 and len(changed) > 0.95 * len(layout)
         return layout if needless or changed.leaves == layout.leaves else changed
+
+
+def _bridge_pressure(times: list[float], layers: list[Tensor], first: int, end: int) -> None:
+    """Interpolate the pressure of these steps from the ones round them.
+
+    On a new layout the velocity shifts a little in a few steps, and the pressure that shifts it is not the flow's.
+    """
+    if first < 4:  # Just after a start, the pressure is too steep to interpolate.
+        return
+    later = range(end, min(end + 2, len(times)))
+    around = [*range(max(first - 2, 0), first), *later]
+    pressures = torch.stack([layers[k][:, 1] for k in around])
+    for k in range(first, min(end, len(times))):
+        weights = lagrange(np.array(times)[around], np.array(times[k]))[0]
+        layers[k][:, 1] = torch.tensordot(pressures.new_tensor(weights), pressures, 1)

@@ -11,6 +11,8 @@ from solver.patches.rows import Rows
 
 KEPT = torch.float32
 """The factors only precondition, so they are computed in double precision and kept in single: half the traffic."""
+CHUNK = 8
+"""Patches whose blocks are inverted together, within the cache."""
 
 
 class NormalFactor:
@@ -25,7 +27,7 @@ class NormalFactor:
         self, local: list[Rows], seams: Rows, grid: Grid, damping: float, tick: Callable[[], None]
     ) -> None:
         """`tick` is called now and then, and may raise."""
-        self._features, plan, free = grid.features, grid.plan, grid.features.free
+        self._grid, plan, free = grid, grid.plan, grid.features.free
         unknowns = sum(part.stop - part.start for part in free)
         blocks = seams.weight.new_zeros(len(plan.sides), unknowns, unknowns)
         for rows in local:
@@ -37,9 +39,8 @@ class NormalFactor:
             _add_grams(blocks, stencil.patch, jacobian, 2)
         blocks.diagonal(dim1=1, dim2=2).mul_(1 + damping)
         identity = torch.eye(unknowns, dtype=blocks.dtype, device=blocks.device)
-        self._inverse = torch.linalg.solve_triangular(
-            torch.linalg.cholesky(blocks), identity, upper=False
-        ).contiguous()
+        for some in blocks.split(CHUNK):
+            some.copy_(torch.linalg.solve_triangular(torch.linalg.cholesky(some), identity, upper=False))
 
         self._ends = torch.stack([stencil.patch for stencil in seams.stencils], dim=1).flatten()
         self._coupling = torch.stack(sides, dim=1).flatten(0, 1)
@@ -47,20 +48,21 @@ class NormalFactor:
         def coupling(patch: int) -> Tensor:
             tick()
             mine = torch.as_tensor(plan.sides[patch], device=blocks.device)
-            rows = self._coupling.index_select(0, mine) @ self._inverse[patch].T
+            rows = self._coupling.index_select(0, mine) @ blocks[patch].T
             self._coupling.index_copy_(0, mine, rows)
             return rows.flatten(0, 1).T
 
         self._seams = SeamCholesky(plan, coupling, self._coupling.shape[1], 1 + 10 * damping, KEPT)
-        self._coupling = self._coupling.to(KEPT)
+        # The block of a sliver, as between a wall and a circle that touches it, is too ill-conditioned to be rounded.
+        self._inverse, self._coupling = blocks, self._coupling.to(KEPT)
 
     def solve(self, right: Tensor) -> Tensor:
         """Both sides have the shape of the output layers, (patches, 2, features)."""
-        y = (self._inverse @ self._features.unknowns(right)[..., None])[..., 0]
+        y = (self._inverse @ self._grid.unknowns(right)[..., None])[..., 0]
         on_seams = (self._coupling @ y.to(KEPT)[self._ends, :, None]).unflatten(0, (-1, 2)).sum(1)
         back = self._seams.solve(on_seams).repeat_interleave(2, dim=0).mT @ self._coupling
-        y.index_put_((self._ends,), back[:, 0].to(y), accumulate=True)
-        return self._features.layers((y[:, None] @ self._inverse)[:, 0])
+        y.index_add_(0, self._ends, back[:, 0].to(y))
+        return self._grid.layers((y[:, None] @ self._inverse)[:, 0])
 
 
 def _add_grams(blocks: Tensor, patches: Tensor, jacobians: Tensor, factor: float) -> None:

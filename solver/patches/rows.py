@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from solver.patches.features import CHANNELS
-from solver.patches.stencil import SOURCES, Stencil
+from solver.patches.quantities import CHANNELS, SOURCES
+from solver.patches.stencil import Stencil
 
-CHUNK_POINTS = 2048
+CHUNK_POINTS = 800
 
 
 @dataclass
@@ -22,22 +23,18 @@ class Rows:
     """For each row, the coefficient of each quantity: a number, or (blocks, points)."""
     weight: Tensor
     """(blocks, rows, points)"""
-    boost: Tensor | None = None
+    boost: Tensor
     """(blocks, rows, 1): how much more a row's mean over its block weighs. It makes a flux balance exactly."""
 
     def weigh(self, values: Tensor) -> Tensor:
-        return self._boosted(self.weight * values, slice(None))
+        return self._boosted(self.weight * values)
 
-    def _boosted(self, weighted: Tensor, blocks: slice) -> Tensor:
-        if self.boost is None:
-            return weighted
-        unit, boost = (
-            torch.nn.functional.normalize(self.weight[blocks], dim=2, eps=1e-150),
-            self.boost[blocks],
-        )
-        if weighted.dim() == 4:
-            unit, boost = unit[..., None], boost[..., None]
-        return weighted + boost * unit * (unit * weighted).sum(2, keepdim=True)
+    @cached_property
+    def _unit(self) -> Tensor:
+        return torch.nn.functional.normalize(self.weight, dim=2, eps=1e-150)
+
+    def _boosted(self, weighted: Tensor) -> Tensor:
+        return torch.addcmul(weighted, self._unit, self.boost * (self._unit * weighted).sum(2, keepdim=True))
 
     def values(self, layers: Tensor) -> Tensor:
         """Unweighted, (blocks, rows, points)."""
@@ -50,13 +47,12 @@ class Rows:
         return result
 
     def add_transposed(self, weighted: Tensor, into: Tensor) -> None:
-        values = self.weight * self._boosted(weighted, slice(None))
+        values = self.weight * self._boosted(weighted)
         jets = values.new_zeros(len(values), 2, len(CHANNELS), values.shape[2])
         for row, output, channel, factor, sign in self._entries():
             _add_product(jets[:, output, channel], values[:, row], factor, sign)
-        self.stencils[0].add_transposed(jets, into)
-        if len(self.stencils) == 2:
-            self.stencils[1].add_transposed(-jets, into)
+        for stencil, sign in zip(self.stencils, (1, -1), strict=False):
+            stencil.add_transposed(jets, into, sign)
 
     def jacobian(self, side: int, free: tuple[slice, slice]) -> Iterator[tuple[Tensor, Tensor]]:
         """In chunks: patches, and the rows (blocks, rows × points, unknowns) on the `free` features of ψ and p."""
@@ -66,15 +62,19 @@ class Rows:
         step = max(CHUNK_POINTS // points, 1)
         for start in range(0, count, step):
             blocks = slice(start, start + step)
-            table, weight = stencil.table(blocks), self.weight[blocks]
-            result = table.new_zeros(len(table), rows, points, sum(widths))
+            kind, weight = stencil.kind[blocks], self.weight[blocks]
+            table = stencil.tables[kind[:1] if (kind == kind[0]).all() else kind]
+            result = table.new_zeros(len(kind), rows, points, sum(widths))
             parts = result.split(widths, dim=3)
             for row, output, channel, factor, sign in self._entries():
-                scale = weight[:, row] * (factor[blocks] if isinstance(factor, Tensor) else factor)
+                scale = weight[:, row] * stencil.scale[blocks, channel, None]
+                scale *= factor[blocks] if isinstance(factor, Tensor) else factor
                 _add_product(
                     parts[output][:, row], table[:, channel, :, free[output]], scale[..., None], sign
                 )
-            yield stencil.patch[blocks], self._boosted(result, blocks).flatten(1, 2)
+            unit = self._unit[blocks]
+            result.addcmul_((self.boost[blocks] * unit)[..., None], unit[:, :, None] @ result)
+            yield stencil.patch[blocks], result.flatten(1, 2)
 
     def _entries(self) -> Iterator[tuple[int, int, int, Any, int]]:
         for row, terms in enumerate(self.terms):

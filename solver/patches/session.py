@@ -14,13 +14,14 @@ from solver.control import CHECKPOINT_FORMAT, Control, Halt
 from solver.flow import Flow
 from solver.patches.features import Features
 from solver.patches.grid import Grid
+from solver.patches.jumps import jumps
 from solver.patches.layout import Layout
 from solver.patches.linearised import Linearised
 from solver.patches.loss import Loss
 from solver.patches.network import PatchNetwork
 from solver.patches.window import Window
 from solver.spec import Training
-from solver.state import Array
+from solver.state import FLOW, Array
 
 LESSONS = 8
 """The updates of the weighting on each layout."""
@@ -35,16 +36,17 @@ class Session:
         assert training.patch_order and training.tolerance and training.max_patches
         self.flow, self.control = flow, control
         self.tolerance, self.max_patches = training.tolerance, training.max_patches
-        self.features = Features.draw(training.patch_order, training.seed).to(training.device)
+        self.device, self.features = training.device, Features.draw(training.patch_order, training.seed)
         self.weighting = weighting.make(training.weighting, training.attention_keys or 256)
         self.region = min(flow.geometry.fluid.area, REGION)
+        self.jumps: list[list[float]] = [] if flow.steady else jumps(flow).tolist()
         self._grid: Grid | None = None
         self._snapshot: tuple[int, dict[str, Any], dict[str, NDArray[Any]]] | None = None
 
     def grid(self, layout: Layout) -> Grid:
         if self._grid is None or self._grid.layout is not layout:
             self._grid = None
-            self._grid = Grid(self.flow, self.features, layout)
+            self._grid = Grid(self.flow, self.features, layout, self.device)
         return self._grid
 
     def carry(self, window: Window, layout: Layout) -> Tensor:
@@ -55,7 +57,7 @@ class Session:
         [new] = np.nonzero(~shapely.equals_exact(window.layout.shapes[source], layout.shapes))
         if len(new):
             layers[:, new] = grid.fit(
-                lambda xy: window.state(self.features.to("cpu"), xy, window.times[:, None]), new
+                lambda xy: window.values(self.features, xy, window.times[:, None], FLOW), new
             )
         return layers
 
@@ -64,14 +66,14 @@ class Session:
         return max(grid.norm(layers), STILL) * (self.region / self.flow.geometry.fluid.area) ** 0.5
 
     def emphasis(self, grid: Grid) -> Array | None:
-        """The weight of each point: the inverse of the residual that the weighting expects there.
+        """The weight of each patch: the inverse of the residual that the weighting expects there.
 
         Gauss–Newton leaves only what the patches cannot hold, as at a singular corner. More weight there would
         spread that error over the flow, so it gets less, as a noisy measurement would, and finer patches instead.
         """
         if not self.weighting.pointwise:
             return None
-        weights = 1 / self.weighting(grid.places).view(grid.area.shape).numpy()
+        weights = (1 / self.weighting(grid.places)).view(len(grid.layout), -1).mean(1).numpy()
         return weights / weights.mean()
 
     def learn(self, loss: Loss, at: Linearised) -> None:
@@ -81,7 +83,7 @@ class Session:
                 self.weighting.learn(places, residual)
 
     def network(self, ends: list[float], read: Callable[[int], Window]) -> PatchNetwork:
-        return PatchNetwork(self.features, ends, read, self.weighting)
+        return PatchNetwork(self.features, ends, read)
 
     def store(self, window: Window) -> str:
         """Move a window out of memory, into a file of the checkpoint."""
@@ -108,7 +110,7 @@ class Session:
     def mark(self, description: dict[str, Any], window: Window) -> None:
         """Note a state from which the run would go on exactly as it does now, and save it if that is due."""
         described, learned = weighting.pack(self.weighting)
-        arrays = window.arrays() | tensors.under("weighting/", learned)
+        arrays = window.arrays() | self.features.arrays() | tensors.under("weighting/", learned)
         self._snapshot = self.control.step, {**description, "weighting": described}, arrays
         if self.control.checkpoint_due:
             self.save()
@@ -124,4 +126,6 @@ class Session:
             return None
         description, arrays = self.control.restored
         self.weighting = weighting.unpack(description.pop("weighting"), tensors.within("weighting/", arrays))
+        if "mix" in arrays:  # Another machine may draw features of other signs from the same seed.
+            self.features = Features.read(self.features.order, arrays)
         return description, Window.read(self.flow, arrays)

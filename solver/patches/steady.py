@@ -44,7 +44,7 @@ class Steady:
             self.round, self.window = Round(**restored[0]), restored[1]
             return
         grid = session.grid(Layout.coarsest(self.flow.geometry))
-        layers = grid.fit(start.final_state)[0] if start else grid.zeros()
+        layers = grid.fit(start.final_flow, np.arange(len(grid.layout)))[0] if start else grid.zeros()
         self.round = Round(self.flow.viscosity if start else max(self.flow.viscosity, 1 / EASY_REYNOLDS))
         self._keep(grid.layout, layers)
 
@@ -56,8 +56,8 @@ class Steady:
         while True:
             session.mark(asdict(self.round), self.window)
             began, layout, now = control.seconds, self.window.layout, self.round
-            errors = self._train_layout()
-            if now.viscosity > self.flow.viscosity and now.estimate < STAGE_ERROR:
+            errors, local = self._train_layout()
+            if now.viscosity > self.flow.viscosity and min(now.estimate, 4 * local) < STAGE_ERROR:
                 self.round = Round(max(now.viscosity / now.stage, self.flow.viscosity), now.stage)
                 continue
             if now.viscosity == self.flow.viscosity and now.estimate < session.tolerance:
@@ -68,8 +68,8 @@ class Steady:
             session.go_on(0.6 * (control.seconds - began) * (len(finer) / len(layout)) ** 1.3)
             self._keep(finer, session.carry(self.window, finer)[0])
 
-    def _train_layout(self) -> Array:
-        """Train on the present layout, judging each step, and return each patch's share of the error."""
+    def _train_layout(self) -> tuple[Array, float]:
+        """Train on the present layout, judging each step. Gives the error that arises in each patch, and in all."""
         session, now = self.session, self.round
         grid, instant = session.grid(self.window.layout), Instant(now.viscosity)
         loss = Loss(grid, instant, session.emphasis(grid))
@@ -78,7 +78,7 @@ class Steady:
         for _ in range(MAX_ITERATIONS):
             session.go_on(took)
             began, previous = session.control.seconds, at.total
-            step, predicted, _ = at.descend(loss.factor(at, session.go_on), grid, 1e-13)
+            step, predicted, _ = at.descend(loss.factor(at, session.go_on).solve, grid, 1e-13)
             layers, at, length = _search(loss, instant, layers, step, at)
             self._keep(grid.layout, grid.levelled(layers))
 
@@ -92,7 +92,9 @@ class Steady:
             session.control.report(self._fraction(), **at.parts())
             took = session.control.seconds - began
 
-            nearly_linear = length == 1 and at.total < 1.02 * predicted.total and moved < 1e-3
+            # The next step would be a few per cent of this one, and so less than what the patches cannot hold.
+            short = moved < np.clip(25 * local, 1e-3, 0.03)
+            nearly_linear = short and length == 1 and at.total < 1.05 * predicted.total
             stalled = not length or (at.total > 0.97 * previous and moved < 0.1 * known)
             if nearly_linear or stalled or max(moved, now.estimate) < session.tolerance:
                 break
@@ -100,7 +102,7 @@ class Steady:
         if now.change is None:
             now.stage = now.stage**2 if change < STAGE_ERROR else STAGE
         now.change = now.estimate if now.change is None else change
-        return errors
+        return errors, local
 
     def _refined(self, errors: Array) -> Layout:
         layout = self.window.layout

@@ -1,85 +1,63 @@
 """The linear map from the patches' output layers to the derivatives of ψ and p at blocks of points."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from solver.patches.features import CHANNELS, VALUE, X_LAPLACIAN, XX, XY, Y_LAPLACIAN, YY, Features, X, Y
+from solver.patches.features import Features
 from solver.patches.layout import Layout
 from solver.patches.points import Blocks
-from solver.state import State
+from solver.patches.quantities import CHANNELS
 
-STREAM, PRESSURE = 0, 1
-SOURCES = {
-    "u": (STREAM, Y, 1),
-    "v": (STREAM, X, -1),
-    "p": (PRESSURE, VALUE, 1),
-    "u_x": (STREAM, XY, 1),
-    "u_y": (STREAM, YY, 1),
-    "v_x": (STREAM, XX, -1),
-    "v_y": (STREAM, XY, -1),
-    "p_x": (PRESSURE, X, 1),
-    "p_y": (PRESSURE, Y, 1),
-    "u_laplacian": (STREAM, Y_LAPLACIAN, 1),
-    "v_laplacian": (STREAM, X_LAPLACIAN, -1),
-}
-"""Each quantity as an output, a channel of it and a sign. The velocity is the curl of ψ, so it has no divergence."""
-
-SHARED_BY = 6
-CHUNK = 16
-
-
-def state_of(jets: Any, u_t: Any = 0.0, v_t: Any = 0.0) -> State:
-    """From jets (..., 2 outputs, 8 channels, points)."""
-    named = {name: sign * jets[..., output, channel, :] for name, (output, channel, sign) in SOURCES.items()}
-    return State(**named, u_t=u_t, v_t=v_t)
+SHARED_BY = 3
+CHUNK = 4
 
 
 class Stencil:
-    """Most blocks lie alike in patches of one size. They share a table of features, and one matrix product."""
+    """Most blocks lie alike in their patches, whatever the size. They share a table of features, and one product.
 
-    def __init__(self, features: Features, layout: Layout, blocks: Blocks) -> None:
+    A block's table is `tables[kind]`, which is for a patch of unit half width, with each channel times its `scale`.
+    """
+
+    def __init__(self, features: Features, layout: Layout, blocks: Blocks, device: str) -> None:
         centre, half = (part[blocks.patch] for part in layout.frames)
-        local = (blocks.xy - centre[:, None]) / half[:, None]
-        key = np.round(np.hstack([local[:, [0, -1]].reshape(-1, 4), np.log(half)]), 7) + 0.0
-        alone = (layout.touches[layout.cell] | layout.is_cut)[blocks.patch] * np.arange(1, len(key) + 1)
-        _, kind, repeats = np.unique(
-            np.column_stack([key, alone]), axis=0, return_inverse=True, return_counts=True
-        )
-        [singles] = np.nonzero(repeats[kind] < SHARED_BY)
-        groups = [np.flatnonzero(kind == each) for each in np.flatnonzero(repeats >= SHARED_BY)]
-        examples = [*singles, *(group[0] for group in groups)]
-        row = np.empty(len(key), np.int64)
-        for index, members in enumerate([*singles, *groups]):
-            row[members] = index
+        local, aspect = (blocks.xy - centre[:, None]) / half[:, None], half[:, 1] / half[:, 0]
+        keys = np.round(np.column_stack([local.reshape(len(local), 2 * local.shape[1]), aspect]), 7) + 0.0
+        alike: dict[bytes, list[int]] = {}
+        for index, key in enumerate(keys):
+            alike.setdefault(key.tobytes(), []).append(index)
+        singles = [[index] for group in alike.values() if len(group) < SHARED_BY for index in group]
+        shared = [group for group in alike.values() if len(group) >= SHARED_BY]
+        groups = singles + shared
+        self.examples = [group[0] for group in groups]
+        """A block of each kind."""
+        tables = np.empty((len(groups), len(CHANNELS), local.shape[1], features.count))
+        for start in range(0, len(groups), CHUNK):
+            some = self.examples[start : start + CHUNK]
+            tables[start : start + CHUNK] = features.at(local[some], aspect[some])
 
-        def tensor(array: Any) -> Tensor:
-            return torch.as_tensor(array, device=features.mix.device)
-
-        self.patch, self._row = tensor(blocks.patch), tensor(row)
-        self._order = tensor(np.concatenate([singles, *groups]))
-        self._position = self._order.argsort()
-        self._sizes = [len(singles), *map(len, groups)]
-        self._table = features.mix.new_empty(len(examples), len(CHANNELS), local.shape[1], features.count)
-        for start in range(0, len(examples), CHUNK):
-            some = examples[start : start + CHUNK]
-            self._table[start : start + CHUNK] = features.at(tensor(local[some]), tensor(half[some]))
-
-    def table(self, blocks: slice) -> Tensor:
-        """(blocks, 8, points, features)"""
-        return self._table[self._row[blocks]]
+        tensor = partial(torch.as_tensor, device=device)
+        order = np.array([index for group in groups for index in group], np.int64)
+        self._order, self._position = tensor(order), tensor(order.argsort())
+        self.patch, self.tables = tensor(blocks.patch), tensor(tables)
+        self.kind = tensor(np.repeat(range(len(groups)), list(map(len, groups))).astype(np.int64))[
+            self._position
+        ]
+        self.scale = tensor(half[:, :1] ** -np.array([sum(channel[0]) for channel in CHANNELS]))
+        self._sizes, self._ordered_patch = [len(singles), *map(len, shared)], self.patch[self._order]
+        self._own, self._shared = self.tables.flatten(1, 2).tensor_split([len(singles)])
 
     def __call__(self, layers: Tensor) -> Tensor:
         """Jets (blocks, 2, 8, points) from output layers (patches, 2, features)."""
-        singles, *groups = layers[self.patch[self._order]].split(self._sizes)
-        own, shared = self._table.flatten(1, 2).tensor_split([len(singles)])
-        jets = torch.cat([(own @ singles.mT).mT, *map(torch.matmul, groups, shared.mT)])
-        return jets.index_select(0, self._position).unflatten(2, self._table.shape[1:3])
+        singles, *groups = layers[self._ordered_patch].split(self._sizes)
+        jets = torch.cat([(self._own @ singles.mT).mT, *map(torch.matmul, groups, self._shared.mT)])
+        jets = jets.index_select(0, self._position).unflatten(2, self.tables.shape[1:3])
+        return jets.mul_(self.scale[:, None, :, None])
 
-    def add_transposed(self, jets: Tensor, into: Tensor) -> None:
-        singles, *groups = jets.flatten(2).index_select(0, self._order).split(self._sizes)
-        own, shared = self._table.flatten(1, 2).tensor_split([len(singles)])
-        layers = torch.cat([singles @ own, *map(torch.matmul, groups, shared)])
-        into.index_put_((self.patch[self._order],), layers, accumulate=True)
+    def add_transposed(self, jets: Tensor, into: Tensor, sign: int = 1) -> None:
+        jets = jets.index_select(0, self._order).mul_(sign * self.scale[self._order, None, :, None])
+        singles, *groups = jets.flatten(2).split(self._sizes)
+        layers = torch.cat([singles @ self._own, *map(torch.matmul, groups, self._shared)])
+        into.index_put_((self._ordered_patch,), layers, accumulate=True)

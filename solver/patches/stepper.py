@@ -1,6 +1,5 @@
 """One time step of the patch network: a backward difference in time, and one Gauss–Newton step."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,13 +11,19 @@ from solver.patches.grid import Grid
 from solver.patches.linearised import Linearised
 from solver.patches.loss import Instant, Loss
 from solver.patches.normal import NormalFactor
+from solver.patches.quantities import PRESSURE
 from solver.patches.session import Session
 from solver.patches.window import lagrange
 from solver.state import Array
 
 ORDER = 3
 HISTORY = ORDER + 1
-REFACTOR_AFTER = 30
+LEADING = 11 / 6
+"""The weight of the new time in the backward difference with equal steps. Unequal ones keep it (the
+fixed-leading-coefficient form), so that a new step length changes the equations once and not three times."""
+RATE_CHANGE = 1.35
+"""A factor serves rates within this ratio of its own."""
+REFACTOR_AFTER = 12
 """The extra conjugate-gradient iterations that cost as much as a new factor."""
 SUDDEN = 1e8
 """The rate of a step so short that only the pressure acts in it."""
@@ -40,28 +45,36 @@ class Stepper:
         self._emphasis = session.emphasis(grid)
         self._loss: Loss | None = None
         self._factor: NormalFactor | None = None
-        self._wasted, self._rate = 0, math.inf
+        self._wasted = 0
 
     def step(self, times: Array, history: Tensor, t: float, tolerance: float) -> Step:
-        """From output layers at up to HISTORY earlier times, to `t`."""
-        grid = self.grid
-        order = max(len(times) - 1, 1)
-        guess = torch.tensordot(grid.tensor(lagrange(times, np.array(t))[0]), history, 1)
-        slope = lagrange(np.append(times[-order:], t), np.array(t))[1]
-        past = grid.velocity(torch.tensordot(grid.tensor(slope[:-1]), history[-order:], 1))
-        instant = Instant(grid.flow.viscosity, t, float(slope[-1]), past)
+        """From output layers at up to HISTORY earlier times, to `t`.
 
-        if self._loss is None or abs(math.log(instant.rate / self._loss.rate)) > 0.35:
-            self._loss, self._factor = Loss(grid, instant, self._emphasis), None
-        at = self._loss.linearise(guess, instant)
-        # The pressure balances rate × u, so a factor made for another rate misjudges what is left to solve.
-        if self._factor is None or self._wasted > REFACTOR_AFTER or abs(instant.rate / self._rate - 1) > 0.02:
-            self._factor, self._wasted, self._rate = None, 0, instant.rate
-            self._factor = self._loss.factor(at, self.session.go_on)
-        correction, at, iterations = at.descend(self._factor, grid, 1e-4 * tolerance)
+        ∂u/∂t is the slope of the polynomial through those, plus a rate times the departure from it.
+        """
+        grid, (weights, slopes) = self.grid, lagrange(times, np.array(t))
+        gaps = t - times[-max(len(times) - 1, 1) :]
+        rate = float(LEADING / gaps[-1] if len(times) == HISTORY else (1 / gaps).sum())
+        guess, past = (
+            torch.tensordot(grid.tensor(w), history, 1) for w in (weights, slopes - rate * weights)
+        )
+        instant = Instant(grid.flow.viscosity, t, rate, grid.velocity(past))
+
+        loss = self._loss
+        if not loss or self._wasted > REFACTOR_AFTER or not 1 / RATE_CHANGE < rate / loss.rate < RATE_CHANGE:
+            self._loss = loss = Loss(grid, instant, self._emphasis)
+            self._factor, self._wasted = None, 0
+        at = loss.linearise(guess, instant)
+        self._factor = factor = self._factor or loss.factor(at, self.session.go_on)
+        # The pressure balances rate × u, so for a factor made at another rate it is counted in other units.
+        units = guess.new_ones(2, 1)
+        units[PRESSURE] = rate / loss.rate
+        correction, at, iterations = at.descend(
+            lambda right: units * factor.solve(units * right), grid, 1e-4 * tolerance
+        )
         self._wasted += max(iterations - 2, 0)
         drift = grid.norm(correction) if len(times) > 1 else 0.0
-        return Step(grid.levelled(guess + correction), self._loss, at, drift)
+        return Step(grid.levelled(guess + correction), loss, at, drift)
 
     def project(self, t: float, velocity: Callable[[Array], Array], impulsive: bool) -> Step:
         """The nearest field to `velocity` that has no divergence and passes the right flow through each edge."""
@@ -70,6 +83,6 @@ class Stepper:
         instant = Instant(grid.flow.viscosity, t, SUDDEN, -SUDDEN * given)
         loss = Loss(grid, instant, sliding=impulsive)
         at = loss.linearise(grid.zeros(), instant)
-        layers, at, _ = at.descend(loss.factor(at, self.session.go_on), grid, leftover=1e-10)
+        layers, at, _ = at.descend(loss.factor(at, self.session.go_on).solve, grid, leftover=1e-10)
         layers[:, 1] = 0
         return Step(layers, loss, at, 0.0)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from solver import weighting
 from solver.control import Control, Halt, Trained
 from solver.flow import Flow
 from solver.patches.layout import MAX_PATCHES, Layout
@@ -41,6 +42,7 @@ def train(flow: Flow, training: Training, control: Control, start: "Model | None
         trained.error = (
             f"Training met a NaN: {error}. Lower the Reynolds number, or raise training.max_patches."
         )
+    trained.weighting = weighting.learned(session.weighting)
     if session.weighting.balances:
         trained.notes.append(
             f"{training.weighting} acts as none here: after a Gauss–Newton step the terms' gradients are equal."

@@ -11,6 +11,7 @@ from solver.patches.network import PatchNetwork
 from solver.patches.passes import Pass
 from solver.patches.session import Session
 from solver.patches.window import Window
+from solver.state import VELOCITY
 
 FIRST_TOLERANCE = 2e-2
 LEAST_GAIN, MOST_GAIN = 3.0, 100.0
@@ -93,8 +94,8 @@ class Unsteady:
         before, after = self._network(earlier), self._network(later)
         squares, size = 0.0, 0.0
         for t in np.linspace(0, end / (1 + LAGS[-1]), 11)[1:]:
-            velocity = np.array(after.state(xy, np.full((1, 1), t))[:2])
-            lagged = np.array(before.state(xy, t * (1 + LAGS[:, None]))[:2])
+            velocity = after.values(xy, np.full((1, 1), t), VELOCITY)
+            lagged = before.values(xy, t * (1 + LAGS[:, None]), VELOCITY)
             size += (norm := float(np.square(velocity).sum()))
             squares += float((np.square(lagged - velocity).sum((0, 2)) + norm * LAGS**2).min())
         return math.sqrt(squares / max(size, 1e-18))

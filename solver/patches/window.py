@@ -1,23 +1,23 @@
 """Output layers at a series of times on one layout, and the flow between those times."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from solver.flow import Flow
 from solver.patches.features import Features
-from solver.patches.layout import Layout
-from solver.patches.stencil import state_of
-from solver.state import Array, State
+from solver.patches.layout import Indices, Layout
+from solver.patches.quantities import CHANNELS, SOURCES
+from solver.state import Array
 
 NODES = 6
 """The times through which the output layers are interpolated."""
-BATCH = 1024
+BATCH = 192
+"""Points whose hidden units fit in a core's cache together."""
 
 
 def lagrange(nodes: Array, t: Array) -> tuple[Array, Array]:
@@ -28,14 +28,20 @@ def lagrange(nodes: Array, t: Array) -> tuple[Array, Array]:
     return weights[..., 0, :], weights[..., 1, :] / span if nodes.shape[-1] > 1 else 0 * nodes
 
 
-def interpolation(times: Array, t: Array) -> Array:
-    """(2, len(t), len(times)): the weights for the value and the slope at each `t`, from the nearest times."""
+def nearest(times: Array, t: Array) -> tuple[Indices, Array]:
+    """The times (len(t), k) to interpolate from, and their weights (len(t), 2, k) for the value and the slope."""
     count = min(NODES, len(times))
     first = np.clip(np.searchsorted(times, t) - NODES // 2, 0, len(times) - count)
     near = first[:, None] + np.arange(count)
-    weights = np.zeros((2, len(t), len(times)))
-    weights[:, np.arange(len(t))[:, None], near] = lagrange(times[near], t)
-    return weights
+    return near, np.stack(lagrange(times[near], t), axis=1)
+
+
+def interpolation(times: Array, t: Array) -> Array:
+    """The matrix from values at `times` to those at `t`."""
+    near, weights = nearest(times, t)
+    matrix = np.zeros((len(t), len(times)))
+    np.put_along_axis(matrix, near, weights[:, 0], axis=1)
+    return matrix
 
 
 @dataclass(frozen=True)
@@ -45,36 +51,36 @@ class Window:
     layers: NDArray[Any]
     """(times, patches, 2, features)"""
 
-    def state(self, features: Features, xy: Array, t: Array) -> State:
-        scattered = t.ndim == 1
-        shares = interpolation(self.times, t.ravel())
-        used = shares.any((0, 1))
-        weights, stored = torch.from_numpy(shares[..., used]), self.layers[used]
-        patch = self.layout.locate(xy)
+    def values(self, features: Features, xy: Array, t: Array, names: Sequence[str]) -> Array:
+        """As `Network.values`."""
+        # A rate is the quantity that it is named for, from the slopes of the output layers in time.
+        wanted = [(int(name.endswith("_t")), *SOURCES[name.removesuffix("_t")]) for name in names]
+        depth = max(sum(CHANNELS[channel][0]) for _, _, channel, _ in wanted)
+        patch, scattered = self.layout.locate(xy), t.ndim == 1
         order = np.argsort(patch, kind="stable")
-        cuts = np.union1d(np.flatnonzero(np.diff(patch[order])) + 1, np.arange(BATCH, len(xy), BATCH))
-        centre, half = self.layout.frames
-        result = np.empty((len(State._fields), *np.broadcast_shapes(t.shape, (len(xy),))))
-        start = 0
-        for mine in np.split(order, cuts):
-            k = patch[mine[0]]
-            local, size = (
-                torch.from_numpy((xy[mine] - centre[k]) / half[k])[None],
-                torch.from_numpy(half[k])[None],
-            )
-            layers = torch.from_numpy(stored[:, k].astype(np.float64))
-            if scattered:
-                table = features.at(local, size)[0]
-                value, slope = torch.einsum("dnt,tom,cnm->docn", weights[:, mine], layers, table)
-            else:
-                outputs = torch.einsum("dkt,tom->mdko", weights, layers).flatten(1)
-                few = outputs.shape[1] < features.count
-                jets = features.at(local, size, outputs)[0] if few else features.at(local, size)[0] @ outputs
-                value, slope = jets.unflatten(2, (2, -1, 2)).permute(2, 3, 4, 0, 1)
-            rates = state_of(slope.numpy())
-            result[..., start : start + len(mine)] = state_of(value.numpy(), rates.u, rates.v)
-            start += len(mine)
-        return State(*result.take(np.argsort(order), axis=-1))
+        patch, centre, half = patch[order], *(part[patch[order]] for part in self.layout.frames)
+        local = (xy[order] - centre) / half
+        near, weights = nearest(self.times, t[order] if scattered else t[:, 0])
+        weights = weights[:, : 1 + max(rate for rate, *_ in wanted)]
+        terms = [
+            (row, rate, output, i + j, features.direction(i, j), sign / (half[:, 0] ** i * half[:, 1] ** j))
+            for row, (rate, output, channel, sign) in enumerate(wanted)
+            for i, j in CHANNELS[channel]
+        ]
+        result = np.zeros((len(names), *np.broadcast_shapes(t.shape, (len(xy),))))
+        for same in [slice(0, len(xy))] if scattered else _runs(patch):
+            if not scattered:
+                outputs = _by_unit(features, weights, self.layers[near, patch[same.start]])
+            for start in range(same.start, same.stop, BATCH):
+                some = slice(start, min(start + BATCH, same.stop))
+                if scattered:
+                    outputs = _by_unit(features, weights[some], self.layers[near[some], patch[some, None]])
+                units = features.units(local[some], depth)
+                for row, rate, output, level, direction, scale in terms:
+                    mix = outputs[:, rate, output] * direction
+                    found = np.vecdot(mix, units[level]) if scattered else mix @ units[level].T
+                    result[row, ..., some] += found * scale[some]
+        return result.take(np.argsort(order), axis=-1)
 
     def thinned(self, tolerance: float, size: Callable[[Array], float]) -> Self:
         """With the fewest times that give all back to within `tolerance`, as `size` measures it.
@@ -88,7 +94,7 @@ class Window:
             share = np.linspace(-1, 1, count)
             share = (share + np.sin(share * np.pi / 2) + 2) / 4
             keep = np.unique(np.round(share * (len(self.times) - 1)).astype(int))
-            weights, nodes = interpolation(self.times[keep], self.times)[0], flat[keep]
+            weights, nodes = interpolation(self.times[keep], self.times), flat[keep]
             nodes[1:-1] += np.linalg.pinv(weights[:, 1:-1]) @ (flat - weights @ nodes)
             if size((weights @ nodes - flat).reshape(self.layers.shape)) < tolerance:
                 return type(self)(
@@ -105,16 +111,13 @@ class Window:
         return cls(layout, arrays[prefix + "times"], arrays[prefix + "layers"])
 
 
-def bridge_pressure(times: list[float], layers: list[Tensor], first: int, end: int) -> None:
-    """Interpolate the pressure of these steps from the ones round them.
+def _runs(values: Indices) -> Iterator[slice]:
+    return (
+        slice(*ends) for ends in pairwise(np.flatnonzero(np.diff(values, prepend=-1, append=-1)).tolist())
+    )
 
-    On a new layout the velocity shifts a little in a few steps, and the pressure that shifts it is not the flow's.
-    """
-    if first < 4:  # Just after a start, the pressure is too steep to interpolate.
-        return
-    later = range(end, min(end + 2, len(times)))
-    around = [*range(max(first - 2, 0), first), *later]
-    pressures = torch.stack([layers[k][:, 1] for k in around])
-    for k in range(first, min(end, len(times))):
-        weights = lagrange(np.array(times)[around], np.array(times[k]))[0]
-        layers[k][:, 1] = torch.tensordot(pressures.new_tensor(weights), pressures, 1)
+
+def _by_unit(features: Features, weights: Array, layers: NDArray[Any]) -> Array:
+    """Interpolate output layers (n, k, 2, features) by `weights` (n, m, k), and take them to (n, m, 2, units)."""
+    mixed = weights @ layers.reshape(*layers.shape[:2], -1)
+    return (mixed.reshape(-1, features.count) @ features.mix.T).reshape(*weights.shape[:2], 2, -1)

@@ -6,10 +6,11 @@ import torch
 from numpy.typing import NDArray
 
 from solver.methods import WEIGHTINGS
+from solver.state import Packed
 from solver.weighting.base import FLOOR, TERMS, Weighting
 from solver.weighting.places import places
 
-__all__ = ["FLOOR", "TERMS", "Weighting", "make", "pack", "places", "unpack"]
+__all__ = ["FLOOR", "TERMS", "Weighting", "learned", "make", "pack", "places", "unpack"]
 
 
 def make(name: str, keys: int = 256) -> Weighting:
@@ -17,11 +18,16 @@ def make(name: str, keys: int = 256) -> Weighting:
     return WEIGHTINGS[name](keys)
 
 
-def pack(weighting: Weighting) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """A JSON description and the named arrays, from which `unpack` builds the weighting again."""
+def pack(weighting: Weighting) -> Packed:
+    """What `unpack` builds the weighting from again."""
     name = next(name for name, kind in WEIGHTINGS.items() if type(weighting) is kind)
     arrays = {key: value.cpu().numpy().copy() for key, value in weighting.state_dict().items()}
     return {"name": name, "keys": weighting.keys}, arrays
+
+
+def learned(weighting: Weighting) -> Packed | None:
+    """What a model keeps of it: nothing, unless weights differ from place to place."""
+    return pack(weighting) if weighting.pointwise else None
 
 
 def unpack(description: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Weighting:

@@ -2,8 +2,13 @@
 
 from typing import ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+
+from solver.flow import Flow
+from solver.state import Array
+from solver.weighting.places import places
 
 FLOOR = 0.1
 """No point weighs less, so a small weighted residual still bounds the plain one."""
@@ -42,6 +47,10 @@ class Weighting(nn.Module):
     def field(self, places: Tensor) -> Tensor:
         """The weights as a function of place alone, with a mean near 1 over the places last learned from."""
         return FLOOR + (1 - FLOOR) * self.importance(places.to(self.factors))
+
+    def on(self, flow: Flow, xy: Array, t: Array) -> Array:
+        """`field` at points (n, 2) and times (k, n) or (k, 1) of a flow."""
+        return np.array([self.field(torch.from_numpy(row)).numpy() for row in places(flow, xy, t)], float)
 
     def importance(self, places: Tensor) -> Tensor:
         """Positive, and about 1 on average."""

@@ -10,8 +10,8 @@ NEAR = 0.01
 
 
 def places(flow: Flow, xy: Array, t: Array) -> Array:
-    """(n, 4): x, y, t and the logarithm of the distance to a wall, each brought into [-1, 1]."""
+    """(..., n, 4) at times (..., n): x, y, t and the logarithm of the distance to a wall, each within [-1, 1]."""
     size = flow.geometry.size
     distance = np.log1p(flow.geometry.wall_distance(xy) / NEAR) / np.log1p(size.max() / NEAR)
-    elapsed = np.broadcast_to(0.5 if flow.steady else t / flow.duration, len(xy))
-    return 2 * np.column_stack([xy / size, elapsed, distance]) - 1
+    elapsed = np.full(t.shape, 0.5) if flow.steady else t / flow.duration
+    return 2 * np.stack(np.broadcast_arrays(*(xy / size).T, elapsed, distance), axis=-1) - 1

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from solver import tensors
 from solver.datasets import Dataset
 from solver.host import RESULT_FILES, Host, InputError
 from solver.model import FORMAT, Model
+from solver.patches.features import Features
 from tests.solver.flows import OUTFLOW, PERIODIC, REST, box, circle, velocity
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -59,6 +62,7 @@ def test_the_files_agree_with_the_model_and_the_exact_flow(solve):
     t, y, x = (each.values.ravel() for each in xr.broadcast(fields.t, fields.y, fields.x))
     for name, values in model.evaluate(x, y, t).items():
         np.testing.assert_allclose(values, fields[name].values.ravel(), atol=1e-7)
+    assert model.attention(x[:1], y[:1], 0.0) == pytest.approx(fields.attention[0, 0, 0].item())
 
 
 def test_the_resolved_settings_run_it_again_and_another_seed_does_not(solve):
@@ -86,6 +90,15 @@ def test_a_suspended_run_resumes_to_the_same_result(solve, tmp_path, problem, st
     resumed = solve(problem, second, steps=steps, patch_order=7)
     np.testing.assert_equal(weights(resumed[2]), weights(whole[2]))
     assert second.asked < counter.asked
+
+
+def test_a_resumed_run_keeps_its_features_where_the_seed_draws_others(solve, tmp_path, monkeypatch):
+    whole = solve(FORCED, counter := Keeper(tmp_path / "unused"), steps=70, patch_order=7)
+    solve(FORCED, Keeper(tmp_path / "kept", "suspend", counter.asked * 9 // 10), steps=70, patch_order=7)
+    draw = Features.draw
+    monkeypatch.setattr(Features, "draw", lambda order, seed: draw(order, seed + 1))
+    resumed = solve(FORCED, Keeper(tmp_path / "kept"), steps=70, patch_order=7)
+    np.testing.assert_equal(weights(resumed[2]), weights(whole[2]))
 
 
 def test_a_cancelled_run_keeps_its_model(solve, tmp_path):
@@ -138,6 +151,17 @@ def test_a_stored_model_of_format_1_opens():
     """Of the Taylor–Green case at Re 5, up to t = 1."""
     found = Model.load(SAMPLES / "patches-1.safetensors").evaluate([1.0], [2.0], 0.5)
     assert found["u"] == pytest.approx(-np.cos(1) * np.sin(2) * np.exp(-0.2), abs=0.01)
+
+
+def test_a_patch_model_is_evaluated_without_torch():
+    script = (
+        "import sys, solver.model as m; m.Model.load(sys.argv[1]).evaluate([1], [2], 0); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", script, SAMPLES / "patches-1.safetensors"], text=True
+    ).split()
+    assert "solver.patches.network" in loaded
+    assert "torch" not in loaded
 
 
 def test_a_stored_checkpoint_of_format_1_resumes(solve, tmp_path):

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from solver import dense, networks
+from solver import networks
 from solver.control import Control
 from solver.dense.settings import Settings
-from solver.dense.trainer import Trainer
+from solver.dense.trainer import Trainer, train
 from solver.flow import Flow
 from solver.host import Host
 from solver.model import Model
@@ -87,7 +87,7 @@ def trainer(prepare):
 def solve(prepare):
     def solve(*arguments, start=None, **training):
         run = prepare(*arguments, **training)
-        run.trained = dense.train(run.flow, run.training, run.control, start)
+        run.trained = train(run.flow, run.training, run.control, start)
         if run.trained.network:
             run.model = Model(run.spec, run.flow, run.trained.network, run.flow.duration)
         return run

@@ -71,7 +71,7 @@ def setup(request, trainer, monkeypatch):
 def test_the_state_is_that_of_autograd(setup):
     made, batches = setup
     xyt = batches[0].table[:3]
-    found = made.network.state(xyt[:2].T.numpy(), xyt[2].numpy())
+    found = made.network.values(xyt[:2].T.numpy(), xyt[2].numpy(), State._fields)
     for ours, plain in zip(found, plain_state(made.network, made.network.theta, xyt), strict=True):
         np.testing.assert_allclose(ours, plain.detach(), atol=1e-11)
 
@@ -134,5 +134,7 @@ def test_periodic_sides_hold_by_construction(trainer):
     }
     net = trainer(problem, precision="float64").network
     xy, t = np.random.default_rng(0).random((20, 2)), np.zeros(20)
-    np.testing.assert_allclose(net.state(xy, t), net.state(xy + np.array([3, 0]), t), atol=1e-10)
-    assert not np.allclose(net.state(xy, t).u, net.state(xy + np.array([1, 0]), t).u)
+    np.testing.assert_allclose(
+        net.values(xy, t, State._fields), net.values(xy + np.array([3, 0]), t, State._fields), atol=1e-10
+    )
+    assert not np.allclose(net.values(xy, t, "u"), net.values(xy + np.array([1, 0]), t, "u"))

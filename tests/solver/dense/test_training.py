@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 import torch
 
-from solver import dense, networks, tensors
+from solver import networks, tensors
 from solver.dense import schedule
+from solver.dense.network import unpack
 from solver.dense.optimizers import gauss_newton
 from solver.flow import Flow
 from solver.host import InputError
-from solver.methods import OPTIMIZERS, WEIGHTINGS
-from solver.spec import Training, parse_spec
+from solver.spec import parse_spec
+from solver.state import State
 
 POINTS = np.random.default_rng(0).random((2, 500))
 
@@ -19,12 +20,6 @@ POINTS = np.random.default_rng(0).random((2, 500))
 def error(run):
     found, exact = run.model.evaluate(*POINTS), run.model.reference(*POINTS)
     return np.linalg.norm(found["u"] - exact["u"]) / np.linalg.norm(exact["u"])
-
-
-def test_the_spec_offers_what_is_registered():
-    schema = Training.model_json_schema()["properties"]
-    assert set(schema["weighting"]["enum"]) == set(WEIGHTINGS)
-    assert set(schema["optimizer"]["anyOf"][0]["enum"]) == set(OPTIMIZERS)
 
 
 def test_the_paper_recipe_has_the_papers_values():
@@ -133,19 +128,17 @@ def test_gauss_newton_refuses_a_jacobian_that_is_too_large(solve, monkeypatch):
         solve("kovasznay", optimizer="gauss_newton", steps=1)
 
 
-def test_a_packed_network_gives_the_same_state_and_weights(solve):
+def test_a_packed_network_gives_the_same_values(solve):
     original = solve("taylor_green", steps=15).trained.network
-    copy = dense.unpack(*original.pack())
     xy, times = POINTS.T[:9], np.array([[0.0], [0.2]])
-    assert copy.state(xy, times).u.shape == (2, 9)
-    np.testing.assert_array_equal(copy.state(xy, times), original.state(xy, times))
-    np.testing.assert_allclose(copy.state(xy, times).v[1], original.state(xy, np.full(9, 0.2)).v)
-    places = torch.linspace(-1, 1, 40).view(10, 4)
-    assert torch.equal(copy.weighting.field(places), original.weighting.field(places))
+    found = unpack(*original.pack()).values(xy, times, ["u", "v", "p_x"])
+    assert found.shape == (3, 2, 9)
+    np.testing.assert_array_equal(found, original.values(xy, times, ["u", "v", "p_x"]))
+    np.testing.assert_allclose(found[1, 1], original.values(xy, np.full(9, 0.2), ["v"])[0])
 
 
 def test_a_stored_network_of_format_1_opens():
     description, arrays = tensors.load(Path(__file__).with_name("kovasznay_v1.safetensors"), 1)
-    state = dense.unpack(description, arrays).state(np.array([[1 / 3, 1 / 3]]), np.zeros(1))
+    state = State(*unpack(description, arrays).values(np.array([[1 / 3, 1 / 3]]), np.zeros(1), State._fields))
     assert state.u[0] == pytest.approx(0, abs=0.02), "the flow is at rest at the user's origin"
     assert state.u_laplacian[0] > 10

@@ -8,20 +8,20 @@ from solver.flow import Flow, not_loaded
 from solver.metrics.cycles import last_cycles
 from solver.model import Model
 from solver.spec import parse_spec
-from solver.state import State
 
 
 class Given:
     """Stands in for a network: a flow given by formulas for u and p, whose derivatives are all left at zero."""
 
-    weighting = None
+    levels_pressure = False
 
     def __init__(self, u=lambda x, y, t: 1, p=lambda x, y, t: 0):
         self.u, self.p = u, p
 
-    def state(self, xy, t):
+    def values(self, xy, t, names):
         zero = 0 * xy[:, 0] * t
-        return State(*[zero] * 13)._replace(u=zero + self.u(*xy.T, t), p=zero + self.p(*xy.T, t))
+        given = {"u": self.u(*xy.T, t), "p": self.p(*xy.T, t)}
+        return np.array([zero + given.get(name, 0) for name in names])
 
 
 def judged(problem, network):

@@ -11,8 +11,9 @@ from solver.patches.grid import Grid
 from solver.patches.jumps import jumps
 from solver.patches.layout import Layout
 from solver.patches.loss import Instant, Loss
-from solver.patches.window import Window, interpolation
+from solver.patches.window import Window, nearest
 from solver.spec import parse_spec
+from solver.state import State
 from tests.solver.flows import OUTFLOW, REST, SLIP, box, circle, polygon, velocity
 
 
@@ -34,12 +35,11 @@ def random_layout(seed):
 
 
 def test_channels_are_the_derivatives_of_the_features():
-    features, half = Features.draw(6, seed=3), torch.tensor([[0.5, 0.2]], dtype=torch.float64)
+    features, half = Features.draw(6, seed=3), torch.tensor([[1, 0.4]], dtype=torch.float64)
     xy = (torch.rand(1, 5, 2, dtype=torch.float64, generator=torch.manual_seed(0)) * half).requires_grad_()
-    z = xy / half @ features.weights[:2] + features.weights[2]
-    value = (torch.cat([z[..., :CUBIC_UNITS] ** 3, z[..., CUBIC_UNITS:].tanh()], dim=2) @ features.mix)[
-        0
-    ].sum(1)
+    weights, mix = torch.from_numpy(features.weights), torch.from_numpy(features.mix)
+    z = (xy / half @ weights[:2] + weights[2])[0]
+    value = (torch.hstack([z[:, :CUBIC_UNITS] ** 3, z[:, CUBIC_UNITS:].tanh()]) @ mix).sum(1)
 
     def gradient(of):
         return torch.autograd.grad(of.sum(), xy, create_graph=True)[0][0].T
@@ -47,7 +47,8 @@ def test_channels_are_the_derivatives_of_the_features():
     x, y = gradient(value)
     (xx, xy_), (_, yy) = gradient(x), gradient(y)
     wanted = torch.stack([value, x, y, xx, xy_, yy, *gradient(xx + yy)])
-    torch.testing.assert_close(features.at(xy.detach() / half, half)[0].sum(2), wanted, rtol=1e-6, atol=1e-6)
+    found = features.at((xy.detach() / half).numpy(), np.array([0.4]))[0].sum(2)
+    np.testing.assert_allclose(found, wanted.detach(), rtol=1e-6, atol=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -87,14 +88,12 @@ def test_neighbours_stay_within_one_level():
 @pytest.fixture(scope="module")
 def linearised():
     flow = flow_of(box(velocity(1), OUTFLOW, top=SLIP, x=(0, 2), obstacles=[circle([0.6, 0.45], 0.3)]))
-    grid = Grid(flow, Features.draw(6, seed=0), Layout.coarsest(flow.geometry))
+    grid = Grid(flow, Features.draw(6, seed=0), Layout.coarsest(flow.geometry), "cpu")
     generator = torch.manual_seed(0)
 
     def layers():
-        unknowns = grid.features.unknowns(grid.zeros())
-        return grid.features.layers(
-            0.01 * torch.randn(unknowns.shape, dtype=torch.float64, generator=generator)
-        )
+        unknowns = grid.unknowns(grid.zeros())
+        return grid.layers(0.01 * torch.randn(unknowns.shape, dtype=torch.float64, generator=generator))
 
     instant = Instant(0.05, rate=3.0, past=grid.velocity(layers()))
     loss, here = Loss(grid, instant), layers()
@@ -121,16 +120,32 @@ def test_the_sparse_factor_solves_the_normal_equations(linearised):
 def test_a_fit_gives_back_the_layers_that_made_a_flow(linearised):
     grid, *_, layers = linearised
     window = Window(grid.layout, np.zeros(1), layers[None].numpy())
-    [fitted] = grid.fit(lambda xy: window.state(grid.features, xy, np.zeros((1, 1))))
+    [fitted] = grid.fit(
+        lambda xy: window.values(grid.features, xy, np.zeros((1, 1)), "uvp"), np.arange(len(layers))
+    )
     assert grid.norm(fitted - layers) < 1e-7 * grid.norm(layers)
+
+
+def test_a_window_gives_what_training_sees_at_shared_and_at_scattered_times(linearised):
+    grid, *_, first, second = linearised
+    window = Window(grid.layout, np.array([0.0, 2.0]), np.stack([first, second]))
+    rates = grid.state((second - first) / 2)
+    wanted = grid.state(0.75 * first + 0.25 * second)._replace(u_t=rates.u, v_t=rates.v)
+    shuffled = np.random.default_rng(0).permutation(len(grid.xy))
+    for t in (np.full((1, 1), 0.5), np.full(len(shuffled), 0.5)):
+        values = window.values(grid.features, grid.xy[shuffled], t, State._fields)
+        for found, quantity in zip(values, wanted, strict=True):
+            np.testing.assert_allclose(
+                found.ravel(), quantity.ravel()[shuffled], atol=1e-6 * float(quantity.abs().max())
+            )
 
 
 def test_interpolation_in_time_is_exact_for_a_quintic():
     rng = np.random.default_rng(0)
     times, t, curve = rng.uniform(0.5, 1, 12).cumsum(), rng.uniform(1, 6, 20), np.poly1d(rng.normal(size=6))
-    np.testing.assert_allclose(
-        interpolation(times, t) @ curve(times), [curve(t), curve.deriv()(t)], rtol=1e-8
-    )
+    near, weights = nearest(times, t)
+    found = np.vecdot(weights, curve(times)[near][:, None])
+    np.testing.assert_allclose(found.T, [curve(t), curve.deriv()(t)], rtol=1e-8)
 
 
 @pytest.mark.parametrize(("lid", "times"), [("tanh(1e3*t)", []), ("where(0.3 < t < 0.7, 1, 0)", [0.3, 0.7])])
