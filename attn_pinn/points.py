@@ -30,7 +30,7 @@ def read_points(path: Path, axes: str) -> "Array":
     """A row for each point, from the columns that a header names after `axes`, or else from those in order."""
     try:
         with engine():
-            names, table, rows = _read(path)
+            names, table, rows = _read(path, axes)
         points = table[:, _choose(names, table, axes)]
         if len(points) != rows or not np.isfinite(points).all():
             raise Error(f"a row lacks a number for {' or '.join(axes)}; complete it or take it out")
@@ -41,17 +41,19 @@ def read_points(path: Path, axes: str) -> "Array":
     return points
 
 
-def _read(path: Path) -> "tuple[list[str], Array, int]":
+def _read(path: Path, axes: str) -> "tuple[list[str], Array, int]":
     """The header's cells, the numbers, and how many lines hold any: here, no damaged row may be dropped."""
-    from solver.datasets import Mapping, cells, table, text
+    from solver.datasets import Mapping, cells, parsing, table, text
     from solver.host import InputError
 
     with text.open_text(path) as file:
         lines = file.read().split("\n")
-    if not any(text.is_data(text.split(line[:2000], mark)) for line in lines for mark in text.SEPARATORS):
+    if not any(
+        text.numbers_in_row(text.split(line[:2000], mark)) for line in lines for mark in text.SEPARATORS
+    ):
         raise InputError("no rows of numbers were found; save it as UTF-8 text, with a point on each line")
     found = text.Text.open(path)
-    columns = found.columns(Mapping(), found.start, found.width)
+    columns = parsing.read_columns(found, Mapping(), found.start, found.width, axes)
     numbers = [cells.numbers(table.Column(str(place), values)) for place, values in enumerate(columns, 1)]
     split = partial(text.split, separator=found.separator)
     above = next(filter(any, (split(line.lstrip("#% ")) for line in reversed(lines[: found.start]))), [])

@@ -1,32 +1,28 @@
-"""Find the table in a text file, and hand it to pandas."""
+"""Find the table in a text file: where it starts, and how its rows and numbers are written."""
 
 import csv
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from solver.datasets.dataset import MAX_ROWS
 from solver.datasets.mapping import Mapping
-from solver.datasets.table import check_bytes, check_rows
+from solver.datasets.table import check_rows
 from solver.host import InputError
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 HEAD_LINES = 300
-CHUNK_ROWS, CHUNK_CELLS = 1 << 15, 1 << 24
 MAX_LINE = 1 << 22
 MAX_COLUMNS = 50_000
 
-_NUMBER = re.compile(
-    r"[-+−]?(?:(?:\d[\d.,'’\u00a0\u202f]*|[.,]\d+)(?:[ed][-+−]?\d+)?|nan|inf)", re.IGNORECASE
-)
+NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,'’\u00a0\u202f]*|[.,]\d+)(?:[ed][-+−]?\d+)?|nan|inf)", re.IGNORECASE)
+REMARK = re.compile(r"(?<!1\.)#(?!N/A|[A-Z/0]+[!?]).*")
+"""To the end of a line. It spares 1.#IND, #N/A and #DIV/0!, which stand for no number."""
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -34,14 +30,14 @@ def open_text(path: Path) -> TextIO:
     return path.open(encoding="utf-8-sig", errors="replace")
 
 
-def check_lines(path: Path) -> None:
-    """Refuse too many rows before parsing any. The shortest row has 8 bytes."""
-    if path.stat().st_size > 8 * MAX_ROWS:
-        with path.open("rb") as file:
-            count = 0
-            for block in iter(partial(file.read, 1 << 20), b""):
-                count += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-                check_rows(count - HEAD_LINES)
+def count_lines(path: Path) -> int:
+    """Refuses too many rows before any is parsed."""
+    count = 0
+    with path.open("rb") as file:
+        for block in iter(partial(file.read, 1 << 16), b""):
+            count += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) or block.count(b"\r")
+            check_rows(count - HEAD_LINES)
+    return count
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -56,12 +52,14 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def count_numbers(cells: list[str]) -> int:
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+    return len(list(filter(NUMBER.fullmatch, cells)))
 
 
-def is_data(cells: list[str]) -> bool:
+def numbers_in_row(cells: list[str]) -> int:
+    """How many numbers a row of data has; 0 for any other line."""
     found = count_numbers(cells)
-    return found >= 2 and 2 * found >= sum(map(bool, cells)) and not cells[0].startswith(("#", "%"))
+    is_data = found >= 2 and 2 * found >= len(cells) - cells.count("") and not cells[0].startswith(("#", "%"))
+    return found if is_data else 0
 
 
 @dataclass(frozen=True)
@@ -69,84 +67,51 @@ class Text:
     """The first lines of a file, and how its rows of numbers are written."""
 
     path: Path
+    line_count: int
     lines: list[str]
     separator: str
+    cells: list[list[str]]
+    """Those of each of `lines`."""
     start: int
     """The first line with as many numbers as most have."""
     width: int
 
     @classmethod
     def open(cls, path: Path) -> "Text":
-        check_lines(path)
-        with open_text(path) as file:
-            lines = file.read(MAX_LINE).split("\n", HEAD_LINES)
-            if len(lines) > HEAD_LINES or file.read(1):
-                lines.pop()
+        line_count, lines = count_lines(path), _head(path)
         sample = [line[:2000] for line in lines if line.strip()][-30:]
-        separator = max(SEPARATORS, key=lambda mark: sum(_score(split(line, mark)) for line in sample))
-        cells_by_line = [split(line, separator) for line in lines]
-        if not lines or max(map(len, cells_by_line)) > MAX_COLUMNS:
+        separator = max(
+            SEPARATORS,
+            key=lambda mark: sum(_score(split(line, mark)) for line in sample if _holds(line, mark)),
+        )
+        cells = [split(line, separator) for line in lines]
+        if not lines or max(map(len, cells)) > MAX_COLUMNS:
             raise InputError(f"a table has at most {MAX_COLUMNS:,} columns")
-        rows = {n: cells for n, cells in enumerate(cells_by_line) if is_data(cells)}
+        rows = {n: count for n, count in enumerate(map(numbers_in_row, cells)) if count}
         if not rows:
             raise InputError("no rows of numbers were found; a table needs a column each for x, y, u and v")
-        usual = Counter(map(count_numbers, reversed(rows.values()))).most_common(1)[0][0]
-        start = next(n for n, cells in rows.items() if count_numbers(cells) >= usual)
-        width = max(len(cells) for n, cells in rows.items() if n >= start)
-        return cls(path, lines, separator, start, width)
+        usual = Counter(reversed(rows.values())).most_common(1)[0][0]
+        start = next(n for n, count in rows.items() if count >= usual)
+        width = max(len(cells[n]) for n in rows if n >= start)
+        return cls(path, line_count, lines, separator, cells, start, width)
 
-    def columns(self, mapping: Mapping, start: int, width: int) -> list[NDArray[Any]]:
-        """`width` columns from the line `start` on: numbers, or text where pandas finds something else."""
-        decimal, thousands = self._marks(mapping, start)
-        line = self.lines[self.start]
-        trailing = 0 if self.separator == " " else len(line) - len(line.rstrip().rstrip(self.separator + " "))
-        columns, rows = [np.empty(0) for _ in range(width)], 0
-        with open_text(self.path) as file:
-            for _ in range(start):
-                file.readline()
-            try:
-                # In chunks, so that a footer or a stray word slows only the rows around it.
-                for chunk in pd.read_csv(
-                    file,
-                    sep=r"\s+" if self.separator == " " else self.separator,
-                    names=range(width + trailing + 1),
-                    decimal=decimal,
-                    thousands=thousands,
-                    skipinitialspace=" " in line,  # It costs a quarter of the time.
-                    comment="#" if self.separator == " " else None,
-                    low_memory=False,
-                    chunksize=min(CHUNK_ROWS, CHUNK_CELLS // width),
-                ):
-                    check_rows(rows := rows + len(chunk))
-                    check_bytes(8 * rows * width)
-                    columns = list(map(_extended, columns, _columns(chunk, width, decimal, thousands)))
-            except pd.errors.ParserError as error:
-                cause = str(error).rpartition(": ")[2].strip()
-                cause = re.sub(r"(?<=line )\d+", lambda number: str(int(number[0]) + start), cause)
-                raise InputError(f"its rows are not all alike ({cause})") from error
-        return columns
-
-    def _marks(self, mapping: Mapping, start: int) -> tuple[str, str | None]:
-        """The decimal mark and the thousands separator."""
-        cells = [
-            c for line in self.lines[start:] for c in split(line, self.separator)[:50] if _NUMBER.fullmatch(c)
+    def whole_row(self) -> int:
+        """How many cells a row has that lacks none. A few rows may end in words of their own."""
+        rows = [
+            list(takewhile(lambda cell: not REMARK.match(cell), cells))
+            for cells in self.cells[self.start :]
+            if numbers_in_row(cells)
         ]
-        commas, points = [c for c in cells if "," in c], [c for c in cells if "." in c]
-        decimal: str | None = mapping.decimal
-        if decimal is None and not commas:
-            decimal = "."
-        elif decimal is None:
-            both = next((c for c in commas if "." in c), None)
-            if both is not None:
-                decimal = "," if both.rindex(",") > both.rindex(".") else "."
-            elif not all(_GROUPED.fullmatch(c) or c.count(",") > 1 for c in commas):
-                decimal = ","
-            elif points:
-                decimal = "."
-            else:
-                raise InputError(
-                    f'{commas[0]} could be a decimal or in thousands; give mapping.decimal, "," or "."'
-                )
+        return max(Counter(map(len, rows)).most_common(1)[0][0], *map(count_numbers, rows))
+
+    def marks(self, mapping: Mapping, start: int) -> tuple[str, str | None]:
+        """The decimal mark and the thousands separator."""
+        cells = [cell for row in self.cells[start:] for cell in row[:50]]
+        commas = [cell for cell in cells if "," in cell and NUMBER.fullmatch(cell)]
+        if not commas and mapping.decimal != ",":
+            return ".", None
+        points = [cell for cell in cells if "." in cell and NUMBER.fullmatch(cell)]
+        decimal = mapping.decimal or _decimal_mark(commas, points)
         other, holding = (",", commas) if decimal == "." else (".", points)
         grouping = re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{decimal}\d*)?")
         if wrong := [cell for cell in holding if not grouping.fullmatch(cell)]:
@@ -156,55 +121,32 @@ class Text:
         return decimal, other if holding else None
 
 
+def _head(path: Path) -> list[str]:
+    """The first lines that fit whole into MAX_LINE characters."""
+    lines, room = list[str](), MAX_LINE
+    with open_text(path) as file:
+        while len(lines) < HEAD_LINES and (room := room - len(line := file.readline(room))):
+            lines.append(line.removesuffix("\n"))
+            if not line.endswith("\n"):
+                break
+    return lines
+
+
+def _holds(line: str, separator: str) -> bool:
+    return separator in line or (separator == " " and "\t" in line)
+
+
 def _score(cells: list[str]) -> int:
     found = count_numbers(cells)
     return 2 * found - sum(map(bool, cells)) if found > 1 else 0
 
 
-def _columns(chunk: pd.DataFrame, width: int, decimal: str, thousands: str | None) -> list[NDArray[Any]]:
-    """The first `width` columns, without empty rows, repeated headers and footers."""
-    columns = [
-        cells.to_numpy() if cells.dtype.kind in "fiub" else _respelled(cells, decimal, thousands)
-        for _, cells in chunk.items()
-    ]
-    extra = np.logical_or.reduce([pd.notna(column) for column in columns[width:]])
-    del columns[width:]
-    numeric = [pd.to_numeric(c, errors="coerce") if c.dtype == object else c for c in columns]
-    keep = np.add.reduce([~np.isnan(column) for column in numeric], dtype=np.uint16) >= 2
-    if (extra & keep).any():
-        row = chunk.index[np.argmax(extra & keep)] + 1
-        raise InputError(f"row {row} of the data has more cells than the {width} columns")
-    if not keep.all():
-        columns = [column[keep] for column in columns]
-    return [_as_numbers(column) if column.dtype == object else column for column in columns]
-
-
-def _extended(column: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
-    """Grown in place, which takes half the memory of joining the chunks at the end."""
-    column, end = column.astype(np.result_type(column, more), copy=False), len(column)
-    column.resize(end + len(more), refcheck=False)
-    column[end:] = more
-    return column
-
-
-def _respelled(cells: pd.Series, decimal: str, thousands: str | None) -> NDArray[Any]:
-    """A column in which pandas found text, with floats in place of the cells that are numbers."""
-    spelling = str.maketrans("−dD" + decimal, "-ee.", "'’\u00a0\u202f" + (thousands or ""))
-    foreign = "." if decimal == "," and thousands is None else "\0"
-
-    def value(cell: object) -> object:
-        if isinstance(cell, str) and _NUMBER.fullmatch(cell := cell.strip()):
-            if foreign in cell:
-                raise InputError(f"{cell!r} has a decimal point, but other numbers have a decimal comma")
-            with suppress(ValueError):
-                return float(cell.translate(spelling))
-        return np.nan if cell == "" else cell
-
-    return np.array([value(cell) for cell in cells.to_numpy(dtype=object)], dtype=object)
-
-
-def _as_numbers(column: NDArray[Any]) -> NDArray[Any]:
-    try:
-        return column.astype(np.float64)
-    except ValueError:
-        return column
+def _decimal_mark(commas: list[str], points: list[str]) -> str:
+    """From the numbers that hold a comma, and those that hold a point."""
+    if both := next((cell for cell in commas if "." in cell), None):
+        return "," if both.rindex(",") > both.rindex(".") else "."
+    if not all(_GROUPED.fullmatch(cell) or cell.count(",") > 1 for cell in commas):
+        return ","
+    if points:
+        return "."
+    raise InputError(f'{commas[0]} could be a decimal or in thousands; give mapping.decimal, "," or "."')

@@ -8,6 +8,7 @@ import numpy as np
 
 from solver.datasets.cells import numbers
 from solver.datasets.mapping import Mapping
+from solver.datasets.parsing import read_columns
 from solver.datasets.table import Column, Format, Table
 from solver.datasets.text import Text, split
 from solver.datasets.units import TIMES, spelling
@@ -42,7 +43,7 @@ def read(path: Path, mapping: Mapping) -> Iterator[Table]:
 
     columns: list[Column] = []
     histories: dict[tuple[str, str], dict[float, Column]] = {}
-    values = text.columns(mapping, text.start, text.width)
+    values = read_columns(text, mapping, text.start, text.width)
     for index, ((name, unit, parameters), column) in enumerate(zip(labels, values, strict=True)):
         unit = unit or (length_unit if index < dimension else None)
         if time := _TIME.search(parameters):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from solver.datasets.mapping import Mapping
+from solver.datasets.parsing import read_columns
 from solver.datasets.table import Column, Format, Table
 from solver.datasets.text import Text, split
 from solver.host import InputError
@@ -18,7 +19,7 @@ def read(path: Path, mapping: Mapping) -> Iterator[Table]:
     if header.startswith('"'):  # As a spreadsheet saves it again.
         header = " ".join(split(header, text.separator))
     quoted = re.findall(r'"([^"]*)"', header)
-    values = text.columns(mapping, line + 1, text.width)
+    values = read_columns(text, mapping, line + 1, text.width)
     if len(values) < 4:
         raise InputError("this DaVis export is not a vector field")
     columns = [Column(name, column) for name, column in zip("xyuvw", values, strict=False)]

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solver.datasets.mapping import Mapping
+from solver.datasets.parsing import read_columns
 from solver.datasets.roles import KNOWN, key
 from solver.datasets.table import Column, Format, Table
-from solver.datasets.text import SEPARATORS, Text, count_numbers, is_data, split
+from solver.datasets.text import SEPARATORS, Text, count_numbers, numbers_in_row, split
 from solver.datasets.units import UNITLESS, is_unit
 from solver.host import InputError
 
@@ -24,8 +25,7 @@ def read(path: Path, mapping: Mapping) -> Iterator[Table]:
     line, labels = _header(text)
     start, units = text.start, []
     if labels:
-        rows = {n: split(text.lines[n], text.separator) for n in range(line + 1, text.start + 1)}
-        start = next(n for n, cells in rows.items() if is_data(cells))
+        start = next(n for n in range(line + 1, text.start + 1) if numbers_in_row(text.cells[n]))
         units = next(
             (found for n in range(line + 1, start) if (found := _units(_labels(text.lines[n], text)))), []
         )
@@ -34,7 +34,7 @@ def read(path: Path, mapping: Mapping) -> Iterator[Table]:
                 f"the header in line {line + 1} has {len(labels)} names, but the rows have {text.width} cells; "
                 "if decimal commas stand between commas, save the file with another separator"
             )
-    values = text.columns(mapping, start, max(len(labels), text.width))
+    values = read_columns(text, mapping, start, max(len(labels), text.width))
     table = Table([]) if labels else _headerless(values, mapping)
     if labels:
         table.columns = [Column.labelled(label, column) for label, column in zip(labels, values, strict=True)]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from solver.datasets.mapping import Mapping
 from solver.datasets.table import Column, Format, Table, check_bytes, check_rows
-from solver.datasets.text import check_lines
+from solver.datasets.text import count_lines
 from solver.host import InputError
 from solver.state import Array
 
@@ -29,7 +29,7 @@ _PIVLAB_UNITS = re.compile(r"# x \[(.*?)\].y \[(.*?)\].u \[(.*?)\].v \[(.*?)\]")
 
 
 def read(path: Path, mapping: Mapping) -> Iterator[Table]:
-    check_lines(path)
+    count_lines(path)
     names: list[Column] = []
     previous: list[Array] = []
     interval, from_davis = None, False

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from solver.datasets import table, text
+from solver.datasets import parsing, table
 from solver.host import InputError
 
 CLEAN = "x,y,u,v\n0,0.5,1.25,-2\n1.5,0.5,3,4e-3\n1200.5,1,5,6\n"
@@ -172,9 +172,38 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(read_text, content, m
         read_text(content)
 
 
+@pytest.mark.parametrize("before", [0, 3, 40_000])
+@pytest.mark.parametrize("last", ["7", "7.5", "good"])
+@pytest.mark.parametrize("footer", ["", "End\n"])
+def test_a_row_between_blanks_that_lacks_a_cell_is_refused(read_text, before, last, footer):
+    row = f"1 2 3 4 5 {last}\n"
+    content = "x y u v q r\n" + row * before + row.replace("3", " ") + row * 2 + footer
+    with pytest.raises(InputError, match=f"row {before + 1} of the data has fewer than 6 cells"):
+        read_text(content)
+
+
+def test_a_short_row_is_refused_when_constants_would_complete_it(read_text):
+    with pytest.raises(InputError, match="row 2 of the data has fewer"):
+        read_text("y u rms\n0 1 9\n1 9\n2 1 9\n", constants={"x": 0, "v": 0})
+
+
+@pytest.mark.parametrize("cell", ["NaN", "NA", "#N/A", "#DIV/0!", "-1.#IND", "1.#QNAN"])
+def test_between_blanks_a_word_for_no_number_keeps_its_place(read_text, rows, cell):
+    dataset = read_text(f"x y u v q\n0 0 1 2 {cell}\n1 0 3 {cell} 9\n2 0 5 6 9\n3 0\n4 0 7 8 9\n5 0 1 1 9\n")
+    assert rows(dataset) == [[0, 0, 1, 2], [2, 0, 5, 6], [4, 0, 7, 8], [5, 0, 1, 1]]
+    assert dataset.summary["rows_dropped"] == {"no velocity": 2}
+
+
+def test_a_few_rows_between_blanks_may_end_in_a_word(read_text):
+    assert len(read_text("x y u v note\n0 0 1 2\n1 0 3 4 odd\n2 0 5 6\n")) == 3
+
+
+def test_a_stray_quote_in_a_title_swallows_no_rows(read_text, rows):
+    assert rows(read_text('"Run 1\n' + CLEAN)) == ROWS
+
+
 def test_too_many_rows_are_refused_before_they_are_parsed(read_text, monkeypatch):
-    for module in (table, text):
-        monkeypatch.setattr(module, "MAX_ROWS", 100)
-    monkeypatch.delattr(text.pd, "read_csv")
+    monkeypatch.setattr(table, "MAX_ROWS", 100)
+    monkeypatch.delattr(parsing.pd, "read_csv")
     with pytest.raises(InputError, match="at most 100 rows"):
         read_text(CLEAN + "1,2,3,4\n" * 1000)
