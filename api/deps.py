@@ -2,17 +2,22 @@
 
 import hashlib
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import BackgroundTasks, Depends, Header, Query, Request
+from pydantic import BaseModel, ValidationError
 
 from api.problems import Problem
+from solver.documents import parse_json
+from solver.spec import SpecError
 from store import jobs
 from store.database import Store
 from store.files import StoredFile
 from store.owned import Idempotency, Window
 from store.settings import Settings
+
+Model = TypeVar("Model", bound=BaseModel)
 
 PRINTABLE = r"^[^\x00-\x1f]*$"
 _BROKER_THREADS = CapacityLimiter(2)
@@ -65,18 +70,16 @@ WindowDep = Annotated[Window, Depends(_window)]
 
 def decode(text: str | bytes, pointer: str = "") -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
+        return parse_json(text)
+    except ValueError as error:
         raise Problem(422, f"this is not valid JSON: {error}", pointer) from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r} stands twice in one object; keep one")
-        found[key] = value
-    return found
+def validated(model: type[Model], document: Any) -> Model:
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        raise SpecError.from_validation(error) from None
 
 
 async def _document(request: Request) -> Any:

@@ -7,15 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-FIELDS, METRICS, LOSSES, PICTURE, MODEL = RESULT_FILES = (
-    "fields.nc",
-    "metrics.json",
-    "losses.csv",
-    "vorticity.png",
-    "model.safetensors",
-)
-"""A result's files, under the names that the server gives them."""
-
 
 @contextmanager
 def staging(folder: Path) -> Iterator[Path]:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from attn_pinn.connection import Connection, path_of
 from attn_pinn.errors import Error
-from attn_pinn.files import LOSSES, RESULT_FILES, staging
+from attn_pinn.files import staging
+from attn_pinn.names import LOSSES, RESULT_FILES
 from attn_pinn.result import Result
 from attn_pinn.solution import Export, Solution
 from attn_pinn.specs import Json, PathLike

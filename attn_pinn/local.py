@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from attn_pinn.engine import engine
 from attn_pinn.errors import Error
 from attn_pinn.files import staging
+from attn_pinn.names import METRICS, MODEL
 from attn_pinn.progress import ProgressBar
 from attn_pinn.result import Result
 from attn_pinn.specs import PathLike, SpecSource, load_spec
@@ -40,6 +41,8 @@ def solve(spec: SpecSource, out: PathLike | None = None, progress: bool = True) 
             weakref.finalize(result, shutil.rmtree, result.folder, ignore_errors=True)
         with _cancel_on_interrupt(host), staging(result.folder) as stage:
             outcome = run(parsed, stage, host)
+            if outcome.metrics is not None:  # safetensors makes its files private, whatever the umask.
+                shutil.copymode(stage / METRICS, stage / MODEL)
         if outcome.status == "succeeded":
             bar.show("done", 1)
     if outcome.status == "failed":

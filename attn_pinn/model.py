@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 from attn_pinn.engine import engine
 from attn_pinn.errors import Error
-from attn_pinn.files import FIELDS, MODEL, replacing
+from attn_pinn.files import replacing
+from attn_pinn.names import FIELDS, FORMATS, MODEL
 from attn_pinn.solution import Export, Solution
 from attn_pinn.specs import Json, PathLike
 
@@ -60,7 +61,7 @@ def model_file(path: Path) -> Path:
 def convert(source: Path, path: Path, wanted: Export) -> None:
     """Write a part of a fields file in another format."""
     with engine():
-        from solver.export import FORMATS, open_fields
+        from solver.export import open_fields
 
         if wanted.format not in FORMATS:
             raise Error(f"there is no format {wanted.format!r}; choose from {', '.join(FORMATS)}")

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attn_pinn.errors import Error
-from attn_pinn.files import FIELDS, LOSSES, METRICS, MODEL, RESULT_FILES, staging
+from attn_pinn.files import staging
 from attn_pinn.model import Model, convert
+from attn_pinn.names import FIELDS, LOSSES, METRICS, MODEL, RESULT_FILES
 from attn_pinn.solution import Export, Solution
 from attn_pinn.specs import Json, PathLike
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from attn_pinn.errors import Error
+from attn_pinn.names import FORMATS
 from attn_pinn.specs import PathLike
 
 if TYPE_CHECKING:
@@ -14,9 +15,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
     Array = NDArray[np.float64]
-
-SUFFIXES = {"vtk": "zip"}
-"""The formats whose files do not end in their own name."""
 
 
 class Export(NamedTuple):
@@ -44,13 +42,13 @@ class Solution(ABC):
         ny: int | None = None,
         nt: int | None = None,
     ) -> Path:
-        """Save all fields, or the one named, as nc, npz, csv, vtk, png or gif: by default, as `path` ends.
+        """Save all fields, or the one named, in `format`: by default, the one in which `path` ends.
 
         `t` picks the nearest stored time. `nx`, `ny` or `nt` sample the model anew, and then at exactly `t`.
         """
         path = Path(path)
-        suffix = path.suffix.lower().removeprefix(".")
-        implied = next((format for format, own in SUFFIXES.items() if own == suffix), suffix)
+        suffix = path.suffix.lower()
+        implied = next((key for key, known in FORMATS.items() if known.suffix == suffix), suffix[1:])
         self._export(path, Export(name, format or implied or "nc", t, nx, ny, nt))
         return path
 

@@ -4,12 +4,15 @@ import glob
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from attn_pinn.engine import engine
 from attn_pinn.errors import Error
+
+with engine():
+    from solver.documents import parse_json, put
 
 Json = dict[str, Any]
 PathLike = str | os.PathLike[str]
@@ -79,8 +82,8 @@ def read_document(path: Path) -> Any:
     if path.suffix.lower() != ".json":
         return parse_yaml(content, str(path))
     try:
-        return json.loads(content, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
+        return parse_json(content)
+    except ValueError as error:
         raise Error(f"{path} is not valid JSON: {error}") from None
 
 
@@ -113,14 +116,10 @@ def as_pointer(place: str) -> str:
 
 def set_value(spec: Json, place: str, value: Any) -> None:
     """Put `value` at a place in a spec, adding the objects that lead to it."""
-    *parents, last = (key.replace("~1", "/").replace("~0", "~") for key in as_pointer(place).split("/")[1:])
-    node: Any = spec
     try:
-        for key in parents:
-            node = node[int(key)] if isinstance(node, list) else node.setdefault(key, {})
-        node[int(last) if isinstance(node, list) else last] = value
-    except (AttributeError, IndexError, TypeError, ValueError):
-        raise Error(f"the spec has no place {place}") from None
+        put(spec, as_pointer(place), value)
+    except ValueError as error:
+        raise Error(str(error)) from None
 
 
 def _rewritten(node: Any, change: Callable[[Json], Json]) -> Any:
@@ -131,12 +130,12 @@ def _rewritten(node: Any, change: Callable[[Json], Json]) -> Any:
 
 
 def _with_points(polygon: Json, folder: Path) -> Json:
-    from attn_pinn.points import read_outline
-
     points = polygon.get("points")
     name = points["file"] if isinstance(points, dict) and points.keys() == {"file"} else points
     if not isinstance(name, str):
         return polygon
+    from attn_pinn.points import read_outline
+
     return polygon | {"points": read_outline(folder / Path(name).expanduser())}
 
 
@@ -148,10 +147,3 @@ def _is_paths(value: Any) -> bool:
 
 def _natural(name: str) -> list[str | int]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"the key {key!r} is given {count} times in one object; keep one")
-    return dict(pairs)

@@ -42,10 +42,8 @@ class Edge:
         """Points of the polyline at these arc lengths, and the normals out of the fluid."""
         index = np.clip(np.searchsorted(self.arc, arc) - 1, 0, len(self.arc) - 2)
         tangent = (self.corners[index + 1] - self.corners[index]) / np.diff(self.arc)[index, None]
-        return self.corners[index] + tangent * (arc - self.arc[index])[..., None], tangent[..., ::-1] * [
-            1,
-            -1,
-        ]
+        normal = tangent[..., ::-1] * [1, -1]
+        return self.corners[index] + tangent * (arc - self.arc[index])[..., None], normal
 
 
 def lines(geometry: shapely.Geometry) -> list[Array]:
@@ -68,7 +66,7 @@ class Geometry:
         domain = problem.domain
         self.origin = np.array([domain.x[0], domain.y[0]])
         extent = np.array([domain.x[1], domain.y[1]]) - self.origin
-        outlines = {shape.name: shapely.Polygon(shape.outline() - self.origin) for shape in domain.obstacles}
+        outlines = {shape.name: shapely.polygons(shape.outline() - self.origin) for shape in domain.obstacles}
         # An obstacle that cuts the box is a shaped wall, and says nothing of the flow's size.
         bodies = [o for o in outlines.values() if shapely.box(0, 0, *extent).contains_properly(o)]
         sizes = [float(np.ptp(shapely.get_coordinates(body), axis=0).max()) for body in bodies]

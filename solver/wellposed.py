@@ -1,6 +1,8 @@
 """Refuses a spec whose parts are each valid but do not make a flow with one solution."""
 
 from collections.abc import Iterator
+from functools import cache
+from typing import get_type_hints
 
 import numpy as np
 import shapely
@@ -8,9 +10,9 @@ import shapely
 from solver.flow import Flow, not_loaded
 from solver.geometry import Geometry
 from solver.schema import suggest
-from solver.spec.boundaries import Open, Periodic, Velocity, Wall
+from solver.spec.boundaries import BOUNDARIES, Open, Periodic, Velocity
 from solver.spec.errors import SpecError
-from solver.spec.formula import evaluate, uses_time
+from solver.spec.formula import Value, evaluate, uses_time
 from solver.spec.output import MAX_GRID_POINTS
 from solver.spec.problem import SIDES, Place, Problem, Unknown
 from solver.spec.sources import Formulas
@@ -65,7 +67,8 @@ def _conditions(problem: Problem) -> Faults:
         place: Place = ("boundaries", name)
         if name not in SIDES:
             if isinstance(side, list) or side.range or not side.fits_obstacles:
-                yield place, "an obstacle takes one condition, without a range: wall, slip, velocity or open"
+                kinds = ", ".join(key for key, kind in BOUNDARIES.items() if kind.fits_obstacles)
+                yield place, f"an obstacle takes one condition, without a range: one of {kinds}"
         elif isinstance(side, Periodic):
             if side.range or not isinstance(problem.boundaries[OPPOSITE[name]], Periodic):
                 yield place, f"a periodic side needs the whole of {OPPOSITE[name]!r} to be periodic too"
@@ -115,12 +118,18 @@ def _time(problem: Problem) -> Faults:
     parts = [
         *problem.conditions(),
         (("forcing",), problem.forcing),
-        (("reference",), problem.reference or ()),
+        (("reference",), problem.reference or Formulas()),
     ]
     for place, part in parts:
         for key, value in part:
-            if key in ("u", "v", "p", "x", "y") and uses_time(value):
+            if key in _formula_keys(type(part)) and uses_time(value):
                 yield (*place, key), "it depends on t, but the flow is steady; give domain.t, or remove t"
+
+
+@cache
+def _formula_keys(model: type) -> set[str]:
+    hints = get_type_hints(model, include_extras=True)
+    return {key for key, hint in hints.items() if hint in (Value, Value | None)}
 
 
 def _region(geometry: Geometry) -> Faults:
@@ -172,18 +181,10 @@ def _values(flow: Flow) -> Faults:
     if not 1e-9 <= flow.viscosity <= 1e12 and not _has_data(problem):
         why = f"it gives a Reynolds number of {1 / flow.viscosity:.3g}; check its units against the domain's"
         yield ("fluid", "kinematic_viscosity"), why
-    held = any(edge.shape or isinstance(edge.condition, Wall | Velocity) for edge in flow.edges)
-    for axis, push in enumerate(flow.forcing(geometry.sample(4096, np.random.default_rng(0)), t[:1])):
-        if (
-            flow.steady
-            and geometry.periodic[axis]
-            and not held
-            and abs(push.mean()) > 0.1 * np.abs(push).mean()
-        ):
-            yield (
-                ("forcing", "xy"[axis]),
-                "no wall resists it, so there is no steady flow; give domain.t",
-            )
+    if flow.steady and not any(edge.shape or edge.condition.resists_flow for edge in flow.edges):
+        for axis, push in enumerate(flow.forcing(geometry.sample(4096, np.random.default_rng(0)), t)):
+            if geometry.periodic[axis] and abs(push.mean()) > 0.1 * np.abs(push).mean():
+                yield ("forcing", "xy"[axis]), "no wall resists it, so there is no steady flow; give domain.t"
     if flow.is_closed and not _has_data(problem):
         yield from _net_inflow(flow, t)
 

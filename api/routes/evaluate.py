@@ -1,19 +1,18 @@
 """A finished job's flow at the caller's own points."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 import orjson
 from fastapi import APIRouter, Depends, Request, Response
-from pydantic import BaseModel, Field, StrictFloat, ValidationError, model_validator
+from pydantic import BaseModel, Field, StrictFloat, model_validator
 
 from api import openapi
-from api.deps import CallerJob, StoreDep
+from api.deps import CallerJob, StoreDep, validated
 from api.models import model_of
 from api.problems import Problem
 from solver.export.points import evaluate_at
 from solver.schema import Strict, one_of
-from solver.spec import SpecError
 from solver.state import Array
 
 router = APIRouter(tags=["fields"])
@@ -62,12 +61,10 @@ async def _body(request: Request) -> bytes:
 
 def _points(body: Annotated[bytes, Depends(_body)]) -> Points:
     try:
-        document: Any = orjson.loads(body)  # Several times faster on a million numbers than the usual parser.
-        return Points.model_validate(document)
+        document = orjson.loads(body)  # Several times faster on a million numbers than the usual parser.
     except orjson.JSONDecodeError as error:
         raise Problem(422, f"this is not valid JSON with finite numbers: {error}") from None
-    except ValidationError as error:
-        raise SpecError.from_validation(error) from None
+    return validated(Points, document)
 
 
 _EXAMPLES = {"Along a vertical line": {"x": 0.5, "y": [0.25, 0.5, 0.75], "t": 0}}

@@ -15,8 +15,9 @@ from pydantic import Field, field_validator
 from api.deps import CallerJob, StoreDep, result_file
 from api.downloads import byte_range, file_response
 from api.models import model_of
-from solver.export import FORMATS, open_fields
+from solver.export import open_fields
 from solver.export.regrid import Grid, regrid
+from solver.formats import FORMATS
 from solver.host import FIELDS
 from solver.schema import Strict, suggest
 from store.database import Store
@@ -72,9 +73,8 @@ def download_field(
 def _respond(job: Job, store: Store, request: Request, name: str | None, choice: Choice) -> Response:
     format = FORMATS[choice.format]
     pieces = _encode(job, store, name, choice)
-    content = chain(
-        [next(pieces)], pieces
-    )  # A refusal comes before the first piece, and `name` is then ours.
+    first = next(pieces)  # A refusal comes before this piece, and `name` is then ours.
+    content = chain([first], pieces)
     showing = "inline" if format.media_type.startswith("image/") else "attachment"
     headers = {"Content-Disposition": f'{showing}; filename="{name or "fields"}{format.suffix}"'}
     if "range" in request.headers and "if-range" not in request.headers:

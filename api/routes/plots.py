@@ -4,14 +4,15 @@ from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from api.deps import CallerJob, Document, StoreDep, result_file
+from api.deps import CallerJob, Document, StoreDep, result_file, validated
 from api.drafts import SPEC_BODY
-from solver.export import FORMATS, open_fields
+from solver.export import open_fields
 from solver.export.colours import colour_scale
+from solver.formats import FORMATS
 from solver.host import FIELDS
-from solver.spec import Spec, SpecError
+from solver.spec import Spec
 
 router = APIRouter(tags=["plots"])
 SIDE = 450
@@ -40,6 +41,7 @@ class StoredGrid(BaseModel):
     fields: dict[str, Quantity]
     obstacles: Outlines
     formats: list[str]
+    format_labels: dict[str, str]
 
 
 class Colours(BaseModel):
@@ -59,10 +61,7 @@ class Frame(BaseModel):
 @router.post("/v1/specs/drawing", openapi_extra=SPEC_BODY)
 def draw_spec(document: Document) -> Drawing:
     """A spec's domain with its obstacles' outlines. The flow need not be well posed yet."""
-    try:
-        spec = Spec.model_validate(document)
-    except ValidationError as error:
-        raise SpecError.from_validation(error) from None
+    spec = validated(Spec, document)
     outlines = {obstacle.name: obstacle.outline().tolist() for obstacle in spec.problem.domain.obstacles}
     return Drawing(problem=spec.to_json()["problem"], obstacles=outlines)
 
@@ -83,6 +82,7 @@ def read_grid(job: CallerJob, store: StoreDep) -> StoredGrid:
             },
             obstacles=fields.obstacles,
             formats=list(FORMATS),
+            format_labels={name: format.label for name, format in FORMATS.items()},
         )
 
 

@@ -7,9 +7,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from api.deps import Document
-from api.drafts import SPEC_BODY, draft
+from api.drafts import SPEC_BODY
 from api.shapes import Page
 from solver.cases import CASES
+from solver.spec import parse_spec
 
 router = APIRouter(tags=["specs"])
 
@@ -35,4 +36,4 @@ def list_cases() -> Page[BuiltInCase]:
 @router.post("/v1/specs/validate", openapi_extra=SPEC_BODY)
 def validate_spec(document: Document) -> dict[str, Any]:
     """The spec's long form, or the errors that a job would be refused with. Stored ids are not looked up."""
-    return draft(document).spec
+    return parse_spec(document).to_json()

@@ -6,14 +6,14 @@ from datetime import datetime
 from typing import Any, Literal
 
 from fastapi import APIRouter, Response
-from jsonpointer import JsonPointer, JsonPointerException
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from api import openapi
-from api.deps import AnnouncerDep, Document, IdempotencyDep, Owner, StoreDep, WindowDep
+from api.deps import AnnouncerDep, Document, IdempotencyDep, Owner, StoreDep, WindowDep, validated
 from api.drafts import EXAMPLE, draft
 from api.problems import Problem
 from api.shapes import Job, Page, describe
+from solver.documents import put
 from solver.schema import Name, Strict
 from solver.spec import SpecError
 from store import jobs, sweeps
@@ -64,10 +64,7 @@ def create_sweep(
     response: Response,
 ) -> Sweep:
     """Queue a job for each value. If one of the specs is refused, none is queued."""
-    try:
-        asked = SweepRequest.model_validate(document)
-    except ValidationError as error:
-        raise SpecError.from_validation(error) from None
+    asked = validated(SweepRequest, document)
     drafts = [(value, _variant(asked, value)) for value in asked.values]
     sweep = sweeps.submit(store, owner, asked.name or drafts[0][1].name, asked.pointer, drafts, request)
     announcer.announce(*(member.job for member in sweeps.members(store, sweep.id)))
@@ -76,15 +73,11 @@ def create_sweep(
 
 
 def _variant(asked: SweepRequest, value: Any) -> jobs.Draft:
-    """The spec with `value` at the pointer. Objects that it leaves to their defaults are added on the way."""
     spec = copy.deepcopy(asked.spec)
     try:
-        pointer, parent = JsonPointer(asked.pointer), spec
-        for part in pointer.parts[:-1]:
-            parent = parent.setdefault(part, {}) if isinstance(parent, dict) else pointer.walk(parent, part)
-        pointer.set(spec, value)
-    except (JsonPointerException, TypeError, LookupError):
-        raise Problem(422, f"the spec has no place {asked.pointer} to put a value in", "/pointer") from None
+        put(spec, asked.pointer, value)
+    except ValueError as error:
+        raise Problem(422, str(error), "/pointer") from None
     try:
         return draft(spec)
     except SpecError as error:

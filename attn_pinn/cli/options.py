@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from attn_pinn.names import FORMATS
 from attn_pinn.specs import Json, load_spec, parse_yaml, plain, read_document, set_value
 
 Command = Callable[..., None]
@@ -75,7 +76,7 @@ def takes_selection(command: Command) -> Command:
     return _each(
         command,
         click.option("--field", "name", help="One field, such as vorticity.  [default: all]"),
-        click.option("--format", help="nc, npz, csv, vtk, png or gif.  [default: as --out ends]"),
+        click.option("--format", help=f"One of {', '.join(FORMATS)}.  [default: as --out ends]"),
         click.option("-t", "--t", "--time", "t", type=float, help="One time.  [default: all]"),
         *(
             click.option(f"--n{axis}", type=int, help=f"Sample anew, with this many {axis}.")
@@ -105,17 +106,17 @@ def read_value(text: str) -> Any:
 
 def names_file(out: Path) -> bool:
     """Whether a path ends like a file. "re-0.5" does not."""
-    return out.suffix[1:].isalpha() and not out.is_dir()
+    known = any(out.suffix == format.suffix for format in FORMATS.values())
+    return (known or out.suffix[1:].isalpha()) and not out.is_dir()
 
 
 def export_path(out: Path, selection: dict[str, Any]) -> Path:
     """`out`, or a file in it that is named for the selection, if `out` is a folder."""
-    from attn_pinn.solution import SUFFIXES
-
     if names_file(out):
         return out
     format = selection["format"] or "nc"
-    return unused(out / f"{selection['name'] or 'fields'}.{SUFFIXES.get(format, format)}")
+    suffix = FORMATS[format].suffix if format in FORMATS else f".{format}"
+    return unused(out / f"{selection['name'] or 'fields'}{suffix}")
 
 
 def unused(path: Path) -> Path:

@@ -1,17 +1,16 @@
 """Built-in flows. A case only returns the long form of a problem: the solver never sees its name."""
 
 from solver.cases.base import Case
-from solver.cases.cylinders import Cylinder, CylinderChannel, CylinderWake
-from solver.cases.exact import Channel, Kovasznay, TaylorGreen
-from solver.cases.separated import BackwardStep, Cavity
+from solver.registry import Registry
 
-CASES: dict[str, type[Case]] = {
-    "taylor_green": TaylorGreen,
-    "kovasznay": Kovasznay,
-    "cavity": Cavity,
-    "channel": Channel,
-    "backward_step": BackwardStep,
-    "cylinder_channel": CylinderChannel,
-    "cylinder": Cylinder,
-    "cylinder_wake": CylinderWake,
-}
+CASES: Registry[type[Case]] = Registry(
+    __name__,
+    taylor_green="exact:TaylorGreen",
+    kovasznay="exact:Kovasznay",
+    cavity="separated:Cavity",
+    channel="exact:Channel",
+    backward_step="separated:BackwardStep",
+    cylinder_channel="cylinders:CylinderChannel",
+    cylinder="cylinders:Cylinder",
+    cylinder_wake="cylinders:CylinderWake",
+)

@@ -139,7 +139,7 @@ def _kept(columns: list[NDArray[Any]], keep: NDArray[np.bool_]) -> list[NDArray[
 
 def _extended(column: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
     """Grown in place, which takes half the memory of joining the chunks at the end."""
-    column, end = np.require(column, np.result_type(column, more), "OW"), len(column)
+    column, end = np.require(column, np.result_type(column, more), ["O", "W"]), len(column)
     column.resize(end + len(more), refcheck=False)
     column[end:] = more
     return column

@@ -86,7 +86,7 @@ def test_the_client_and_the_command_line_load_nothing_heavy(server, job):
     script = (
         "import sys, attn_pinn.cli\n"
         f"job = attn_pinn.Client({server.url!r}).job({job.id!r})\n"
-        "print(*{'numpy', 'pydantic', 'solver'} & set(sys.modules))\n"
+        "print(*{'numpy', 'pydantic', 'h5py'} & set(sys.modules))\n"
         "job.fields(), job.losses()\n"
         "print('torch' in sys.modules)\n"
     )

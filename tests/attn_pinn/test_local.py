@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import attn_pinn
-from attn_pinn.files import RESULT_FILES
-from solver import host
+from solver.host import RESULT_FILES
 
 
 def test_solve_gives_the_exact_flow_back(solved):
@@ -18,7 +17,8 @@ def test_solve_gives_the_exact_flow_back(solved):
     assert solved.status == "succeeded"
     assert solved.metrics()["errors"]["velocity"] < 0.05
     assert solved.losses().step.is_monotonic_increasing
-    assert {path.name for path in solved.folder.iterdir()} == set(RESULT_FILES) == set(host.RESULT_FILES)
+    assert {path.name for path in solved.folder.iterdir()} == set(RESULT_FILES)
+    assert len({path.stat().st_mode for path in solved.folder.iterdir()}) == 1
 
 
 def test_a_model_alone_gives_the_stored_fields_and_finer_ones(solved, tmp_path):

@@ -66,5 +66,5 @@ def test_a_dict_may_hold_numpy_values_and_is_left_alone():
     set_value(spec, "/training/steps", 7)
     assert spec == {"domain": {"x": [0, 5]}, "seed": 3, "training": {"steps": 7}}
     assert given["domain"]["x"][1] == 1
-    with pytest.raises(Error, match=r"no place seed\.a"):
+    with pytest.raises(Error, match=r"no place /seed/a"):
         set_value(spec, "seed.a", 1)

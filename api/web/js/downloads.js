@@ -3,14 +3,6 @@
 import { download, jobPath } from "./api.js";
 import { button, card, errorBox, field, h, select } from "./dom.js";
 
-const FORMATS = {
-  nc: "NetCDF",
-  npz: "NumPy",
-  csv: "CSV",
-  vtk: "VTK for ParaView",
-  png: "PNG picture",
-  gif: "GIF film",
-};
 const FILES = { "metrics.json": "Metrics", "losses.csv": "Losses", "model.safetensors": "Model" };
 const FINER = [1, 2, 4, 8];
 
@@ -20,7 +12,7 @@ export function downloadCard(job, { grid, menu, time }) {
     ["shown", "The field shown"],
     ["all", "All fields"],
   ]);
-  const format = select(grid.formats.map((name) => [name, FORMATS[name] ?? name]));
+  const format = select(Object.entries(grid.format_labels));
   const when = select([
     ["all", "All times"],
     ["shown", "The time shown"],

@@ -2,19 +2,20 @@
 
 from pathlib import Path
 
-from solver.datasets.formats import comsol, davis, delimited, matlab, netcdf, npz, tecplot
 from solver.datasets.table import Format
 from solver.host import InputError
+from solver.registry import Registry
 
-FORMATS = [
-    matlab.FORMAT,
-    netcdf.FORMAT,
-    npz.FORMAT,
-    davis.FORMAT,
-    comsol.FORMAT,
-    tecplot.FORMAT,
-    delimited.FORMAT,
-]
+FORMATS: Registry[Format] = Registry(
+    __name__,
+    matlab="matlab:FORMAT",
+    netcdf="netcdf:FORMAT",
+    npz="npz:FORMAT",
+    davis="davis:FORMAT",
+    comsol="comsol:FORMAT",
+    tecplot="tecplot:FORMAT",
+    delimited="delimited:FORMAT",
+)
 """The first that matches reads the file."""
 
 
@@ -23,7 +24,7 @@ def format_of(path: Path) -> Format:
         head = file.read(1 << 14)
     if not head:
         raise InputError("the file is empty")
-    for candidate in FORMATS:
+    for candidate in FORMATS.values():
         if candidate.matches(head):
             return candidate
     raise InputError(

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pymatreader import read_mat, whosmat
 
 from solver.datasets.arrays import check_hdf5, columns_of
 from solver.datasets.mapping import Mapping
@@ -16,6 +15,8 @@ from solver.datasets.table import Format, Table, check_bytes
 
 
 def read(path: Path, mapping: Mapping) -> Iterator[Table]:
+    from pymatreader import read_mat, whosmat  # Slow to load, and every file is matched against this format.
+
     check_hdf5(path)
     check_bytes(8 * sum(math.prod(shape) for _, shape, _ in whosmat(path)))
     content = read_mat(path)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import xarray as xr
-
 from solver.datasets.arrays import HDF5_SIGNATURE, check_hdf5
 from solver.datasets.mapping import Mapping
 from solver.datasets.table import Column, Format, Table
 
 
 def read(path: Path, mapping: Mapping) -> Iterator[Table]:
+    import xarray as xr  # Slow to load, and most files are only matched against this format.
+
     check_hdf5(path)
     with xr.open_dataset(
         path.resolve(), engine="netcdf4", decode_times=False, decode_timedelta=False

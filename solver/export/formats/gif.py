@@ -7,6 +7,7 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from solver.export.fields import Fields
+from solver.export.picture import Picture
 
 DPI = 90
 MOST_FRAMES = 300
@@ -16,8 +17,6 @@ GREYS = 32
 
 
 def encode(fields: Fields) -> Iterator[bytes]:
-    from solver.export.picture import Picture  # Matplotlib is slow to load.
-
     picture = Picture(fields, DPI)
     steps = fields.steps_reached[:: math.ceil(len(fields.steps_reached) / MOST_FRAMES)]
     duration = int(np.clip(FILM_MILLISECONDS / len(steps), *FRAME_MILLISECONDS))

@@ -4,13 +4,12 @@ import io
 from collections.abc import Iterator
 
 from solver.export.fields import Fields
+from solver.export.picture import Picture
 
 DPI = 130
 
 
 def encode(fields: Fields) -> Iterator[bytes]:
-    from solver.export.picture import Picture  # Matplotlib is slow to load.
-
     if fields.t is not None:
         fields = fields.select(t=fields.t[fields.steps_reached[-1]])
     stream = io.BytesIO()

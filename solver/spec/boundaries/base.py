@@ -42,6 +42,8 @@ class Boundary(Strict):
     sets_flux: ClassVar[bool] = True
     """Whether the condition gives the velocity through the boundary."""
     sets_pressure: ClassVar[bool] = False
+    resists_flow: ClassVar[bool] = True
+    """Whether it holds back fluid that moves along it."""
     fits_obstacles: ClassVar[bool] = True
 
     def rows(self, site: Site) -> list[Row]:

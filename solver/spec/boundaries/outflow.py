@@ -13,6 +13,7 @@ class Outflow(Boundary):
 
     sets_flux = False
     sets_pressure = True
+    resists_flow = False
     fits_obstacles = False
 
     def rows(self, site: Site) -> list[Row]:

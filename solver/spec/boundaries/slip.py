@@ -8,6 +8,8 @@ class Slip(Boundary):
 
     type: Literal["slip"]
 
+    resists_flow = False
+
     def rows(self, site: Site) -> list[Row]:
         stretch = 2 * site.viscosity * site.nx * site.ny
         shear = site.viscosity * (site.nx**2 - site.ny**2)

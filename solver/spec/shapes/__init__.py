@@ -1,9 +1,12 @@
 """Obstacles, one shape a file."""
 
+from solver.registry import Registry
 from solver.spec.shapes.base import Shape
-from solver.spec.shapes.circle import Circle
-from solver.spec.shapes.polygon import Polygon
 
-SHAPES: dict[str, type[Shape]] = {"circle": Circle, "polygon": Polygon}
+SHAPES: Registry[type[Shape]] = Registry(
+    __name__,
+    circle="circle:Circle",
+    polygon="polygon:Polygon",
+)
 
 __all__ = ["SHAPES", "Shape"]

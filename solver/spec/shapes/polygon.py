@@ -1,3 +1,4 @@
+from itertools import chain
 from typing import Annotated, Literal
 
 import numpy as np
@@ -7,6 +8,11 @@ from pydantic import Field, field_validator
 from solver.schema import Number, Point, Positive
 from solver.spec.shapes.base import Shape
 from solver.state import Array
+
+
+def _array(points: list[Point]) -> Array:
+    """Several times faster than `np.array` on a list of pairs."""
+    return np.fromiter(chain.from_iterable(points), float).reshape(-1, 2)
 
 
 class Polygon(Shape):
@@ -23,10 +29,10 @@ class Polygon(Shape):
     @field_validator("points")
     @classmethod
     def _simple(cls, points: list[Point]) -> list[Point]:
-        if len(set(points)) < 3 or not shapely.Polygon(points).is_valid:
+        if len(set(points)) < 3 or not shapely.polygons(_array(points)).is_valid:
             raise ValueError("the outline crosses itself or has no area; list the corners in order round it")
         return points
 
     def outline(self) -> Array:
-        turned = np.array(self.points) @ [1, 1j] * self.scale * np.exp(1j * np.radians(self.rotate))
+        turned = _array(self.points) @ [1, 1j] * self.scale * np.exp(1j * np.radians(self.rotate))
         return np.stack([turned.real, turned.imag], axis=1) + self.translate

@@ -55,12 +55,12 @@ def waves(tmp_path):
 
 @pytest.fixture
 def export(tmp_path):
-    from solver.export import FORMATS
+    from solver.formats import FORMATS
 
     def write(source, format, names=(), t=None):
         path = tmp_path / f"export{FORMATS[format].suffix}"
         with open_fields(source) as fields:
-            FORMATS[format].write(fields.select(names, t), path)
+            path.write_bytes(b"".join(FORMATS[format].encode(fields.select(names, t))))
         return path
 
     return write

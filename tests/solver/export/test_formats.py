@@ -11,9 +11,10 @@ from PIL import Image, ImageSequence
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLImageDataReader
 
-from solver.export import FORMATS, open_fields
+from solver.export import open_fields
 from solver.export.colours import colour_scale
 from solver.export.picture import Picture
+from solver.formats import FORMATS
 from solver.host import InputError
 
 

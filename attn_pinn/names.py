@@ -1,0 +1,9 @@
+"""The names of a result's files and of the export formats. Importing them loads nothing heavy."""
+
+from attn_pinn.engine import engine
+
+with engine():
+    from solver.formats import FORMATS
+    from solver.host import FIELDS, LOSSES, METRICS, MODEL, RESULT_FILES
+
+__all__ = ["FIELDS", "FORMATS", "LOSSES", "METRICS", "MODEL", "RESULT_FILES"]
