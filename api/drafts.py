@@ -1,15 +1,38 @@
 """From a user's spec to a job that the store can queue."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+from anyio import BrokenWorkerProcess, from_thread, to_process
+
 from api import openapi
-from solver.spec import Spec, parse_spec
+from api.uploads import check_specs
+from solver.coverage import interpolated
+from solver.spec import Spec
+from store import datasets
+from store.database import Store
 from store.jobs import Draft
+from store.scratch import working_folder
 
 EXAMPLE = {"name": "Cavity", "problem": {"case": "cavity", "reynolds": 100}, "training": {"max_seconds": 30}}
 SPEC_BODY = openapi.json_body(Spec, {"A built-in case": EXAMPLE})
 
 
-def draft(document: Any) -> Draft:
-    spec = parse_spec(document)
+def draft(spec: Spec) -> Draft:
     return Draft(spec.to_json(), spec.name, spec.training.device, spec.datasets(), spec.jobs())
+
+
+def require_data(store: Store, owner: str, specs: Sequence[Spec], root: str = "") -> None:
+    """Refuse a spec, which stands at the pointer `root`, if its start or a boundary lies outside its dataset."""
+    ids = {dataset_id for spec in specs for dataset_id in interpolated(spec.problem)}
+    stored = {
+        dataset_id: file for dataset_id in ids if (file := datasets.open_data(store, owner, dataset_id))
+    }
+    if not ids or len(stored) < len(ids):  # The store refuses a dataset that is not the caller's.
+        return
+    # Data that is too large to check here may still fit on a worker.
+    with working_folder(store.settings) as folder, suppress(BrokenWorkerProcess):
+        paths = {dataset_id: file.save(folder / file.id) for dataset_id, file in stored.items()}
+        documents: list[dict[str, Any]] = [spec.to_json() for spec in specs]
+        from_thread.run(to_process.run_sync, check_specs, documents, paths, root)

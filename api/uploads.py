@@ -1,27 +1,41 @@
-"""Reading uploaded files into a dataset.
+"""Work on uploaded data.
 
-This runs in a process of its own, so that the readers' memory goes back to the system, and a file that
-crashes a native reader does not take the API with it.
+It runs in a process of its own, so that its memory goes back to the system, and a file that crashes a
+native reader does not take the API with it.
 """
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from solver.spec import SpecError
+from solver.coverage import check_coverage
+from solver.datasets import Dataset, Mapping, read
+from solver.spec import Spec, SpecError
 from store.errors import Unusable
 
 
 def convert(files: list[tuple[str, Path]], mapping: Any, target: Path) -> dict[str, Any]:
     """Save the dataset at `target`, and return what was understood of it."""
-    from solver.datasets import Mapping, read  # These load pandas, which the API itself does without.
-
     try:
         parsed = Mapping.model_validate(mapping)
     except ValidationError as error:
-        first = SpecError.from_validation(error).errors[0]
-        raise Unusable(first["detail"], "/mapping" + first["pointer"]) from None
+        raise _refusal(SpecError.from_validation(error), "/mapping") from None
     dataset = read(files, parsed)
     dataset.save(target)
     return dataset.summary
+
+
+def check_specs(specs: list[dict[str, Any]], paths: dict[str, Path], root: str) -> None:
+    dataset = cache(lambda dataset_id: Dataset.load(paths[dataset_id]))
+    try:
+        for spec in specs:
+            check_coverage(Spec.model_validate(spec), dataset)
+    except SpecError as error:
+        raise _refusal(error, root) from None
+
+
+def _refusal(error: SpecError, root: str) -> Unusable:
+    """The first fault, in a form that can be pickled for the API's process."""
+    return Unusable(error.errors[0]["detail"], root + error.errors[0]["pointer"])

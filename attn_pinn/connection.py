@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx
+import orjson
 
 from attn_pinn.errors import Error
 from attn_pinn.files import replacing
@@ -41,14 +42,15 @@ class Connection:
         self._http.close()
 
     def call(self, method: str, path: str, body: Any = None, **options: Any) -> Any:
-        """The JSON answer to a request, or None for an empty one."""
+        """The JSON answer to a request, or None for an empty one. A `body` of bytes is JSON already."""
         if body is not None:
-            options["content"] = json.dumps(body)
+            # orjson would turn a NaN into null, which in a spec asks for the default.
+            options["content"] = body if isinstance(body, bytes) else json.dumps(body)
             options["headers"] = {"Content-Type": "application/json", **options.get("headers", {})}
         with self._open(method, path, **options) as response:
             content = response.read()
         try:
-            return json.loads(content) if content else None
+            return orjson.loads(content) if content else None
         except ValueError:
             raise Error(f"{self.url} did not answer in JSON; is it an attn-pinn server?") from None
 

@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import orjson
+
 from attn_pinn.connection import Connection, path_of
 from attn_pinn.errors import Error
 from attn_pinn.files import staging
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
     from attn_pinn.solution import Array
 
 ENDED = ("succeeded", "failed", "cancelled")
-POLL_SECONDS = 0.25
+POLL_SECONDS = (0.02, 0.25)
+"""The pause between polls is a twentieth of the wait so far, within these bounds."""
 OUTAGE_SECONDS = 300
 OUTAGE_STATUSES = (None, 502, 503, 504)
 POINTS_PER_REQUEST = 250_000
@@ -76,7 +79,7 @@ class _Resource(ABC):
                     raise TimeoutError(
                         f"{self.id} is still {self.status} after {timeout:g} s, and carries on"
                     )
-                time.sleep(POLL_SECONDS)
+                time.sleep(min(max((time.monotonic() - start) / 20, POLL_SECONDS[0]), POLL_SECONDS[1]))
 
     def delete(self) -> None:
         """Remove it and its results from the server."""
@@ -138,13 +141,11 @@ class Job(_Resource, Solution):
 
         answers = []
         for start in range(0, max(points[0].size, 1), POINTS_PER_REQUEST):
-            part = (values[start : start + POINTS_PER_REQUEST].tolist() for values in points)
-            answers.append(
-                self._connection.call("POST", self._path("evaluate"), dict(zip("xyt", part, strict=False)))
-            )
-        return {
-            name: np.concatenate([np.array(answer[name], float) for answer in answers]) for name in answers[0]
-        }
+            part = (values[start : start + POINTS_PER_REQUEST] for values in points)
+            body = orjson.dumps(dict(zip("xyt", part, strict=False)), option=orjson.OPT_SERIALIZE_NUMPY)
+            answer = self._connection.call("POST", self._path("evaluate"), body)
+            answers.append({name: np.array(values, float) for name, values in answer.items()})
+        return {name: np.concatenate([answer[name] for answer in answers]) for name in answers[0]}
 
     def _show(self, bar: "ProgressBar") -> None:
         progress = self.document["progress"]

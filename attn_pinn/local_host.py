@@ -1,16 +1,21 @@
 """What a run needs when no server stands behind it. Import it inside `engine()`."""
 
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
 from attn_pinn.errors import Error
 from attn_pinn.model import model_file
-from attn_pinn.progress import ProgressBar
 from attn_pinn.specs import Json, with_datasets
+from solver.coverage import check_coverage
 from solver.datasets import Dataset, Mapping, read
 from solver.host import Host, Interrupt, LossRow, Progress
 from solver.spec import Spec, SpecError, parse_spec
+
+if TYPE_CHECKING:
+    from attn_pinn.progress import ProgressBar
 
 
 def read_dataset(files: list[Path], mapping: Json | None) -> Dataset:
@@ -24,9 +29,9 @@ def read_dataset(files: list[Path], mapping: Json | None) -> Dataset:
 class LocalHost(Host):
     """Datasets come from files, and the folder of an earlier result stands for a job."""
 
-    def __init__(self, scratch: Path, bar: ProgressBar | None = None) -> None:
+    def __init__(self, scratch: Path, bar: "ProgressBar | None" = None) -> None:
         self.stopping = False
-        self._scratch, self._bar = scratch, bar or ProgressBar(shown=False)
+        self._scratch, self._bar = scratch, bar
         self._datasets: dict[str, Path] = {}
         self._loss: float | None = None
 
@@ -34,6 +39,7 @@ class LocalHost(Host):
         parsed = parse_spec(with_datasets(spec, self._store))
         for dataset_id in parsed.datasets().values():
             self.dataset(dataset_id)
+        check_coverage(parsed, cache(lambda dataset_id: Dataset.load(self.dataset(dataset_id))))
         for job_id in parsed.jobs().values():
             self.model(job_id)
         return parsed
@@ -49,7 +55,8 @@ class LocalHost(Host):
     def report(self, progress: Progress, losses: LossRow | None) -> None:
         self._loss = losses["total"] if losses else self._loss
         stage = "stopping; Ctrl-C again drops the result" if self.stopping else progress.stage
-        self._bar.show(stage, progress.fraction, progress.step, progress.seconds_left, self._loss)
+        if self._bar:
+            self._bar.show(stage, progress.fraction, progress.step, progress.seconds_left, self._loss)
 
     def interrupt(self) -> Interrupt | None:
         return "cancel" if self.stopping else None

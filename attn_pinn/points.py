@@ -57,7 +57,10 @@ def _read(path: Path, axes: str) -> "tuple[list[str], Array, int]":
     numbers = [cells.numbers(table.Column(str(place), values)) for place, values in enumerate(columns, 1)]
     split = partial(text.split, separator=found.separator)
     above = next(filter(any, (split(line.lstrip("#% ")) for line in reversed(lines[: found.start]))), [])
-    rows = sum(bool(text.count_numbers(split(line))) for line in lines[found.start :] if line[:1] != "#")
+    body = [line for line in lines[found.start :] if line and line[0] != "#"]
+    rows = len(body)
+    if rows != len(numbers[0]):
+        rows = sum(bool(text.count_numbers(split(line))) for line in body)
     if len(above) <= found.width and text.count_numbers([cell for cell in above if not cell.isdigit()]):
         rows += 1  # A damaged first row. A title, such as NACA 0012, has only whole numbers.
     header = [name for name in above if not name.startswith(("(", "["))]

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from api.deps import PRINTABLE, AnnouncerDep, CallerJob, Document, IdempotencyDep, Owner, StoreDep, WindowDep
-from api.drafts import SPEC_BODY, draft
+from api.drafts import SPEC_BODY, draft, require_data
 from api.shapes import Job, Page, describe
+from solver.spec import parse_spec
 from store import jobs
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
@@ -23,7 +24,9 @@ def create_job(
     response: Response,
 ) -> Job:
     """Queue a flow. The job is safe once this has answered."""
-    job = jobs.submit(store, owner, draft(document), request)
+    spec = parse_spec(document)
+    require_data(store, owner, [spec])
+    job = jobs.submit(store, owner, draft(spec), request)
     announcer.announce(job)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return describe(store, [job])[0]

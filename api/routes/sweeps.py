@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 
 from api import openapi
 from api.deps import AnnouncerDep, Document, IdempotencyDep, Owner, StoreDep, WindowDep, validated
-from api.drafts import EXAMPLE, draft
+from api.drafts import EXAMPLE, draft, require_data
 from api.problems import Problem
 from api.shapes import Job, Page, describe
 from solver.documents import put
 from solver.schema import Name, Strict
-from solver.spec import SpecError
+from solver.spec import Spec, SpecError, parse_spec
 from store import jobs, sweeps
 from store.database import Store
 
@@ -65,21 +65,23 @@ def create_sweep(
 ) -> Sweep:
     """Queue a job for each value. If one of the specs is refused, none is queued."""
     asked = validated(SweepRequest, document)
-    drafts = [(value, _variant(asked, value)) for value in asked.values]
-    sweep = sweeps.submit(store, owner, asked.name or drafts[0][1].name, asked.pointer, drafts, request)
+    specs = [_variant(asked, value) for value in asked.values]
+    require_data(store, owner, specs, "/spec")
+    drafts = list(zip(asked.values, map(draft, specs), strict=True))
+    sweep = sweeps.submit(store, owner, asked.name or specs[0].name, asked.pointer, drafts, request)
     announcer.announce(*(member.job for member in sweeps.members(store, sweep.id)))
     response.headers["Location"] = f"/v1/sweeps/{sweep.id}"
     return _table(store, sweep)
 
 
-def _variant(asked: SweepRequest, value: Any) -> jobs.Draft:
+def _variant(asked: SweepRequest, value: Any) -> Spec:
     spec = copy.deepcopy(asked.spec)
     try:
         put(spec, asked.pointer, value)
     except ValueError as error:
         raise Problem(422, str(error), "/pointer") from None
     try:
-        return draft(spec)
+        return parse_spec(spec)
     except SpecError as error:
         for item in error.errors:
             item["pointer"] = "/spec" + item["pointer"]

@@ -32,6 +32,24 @@ def test_a_dataset_is_its_owners_alone_and_stays_while_a_job_needs_it(client, st
     assert datasets.stored_file(store, dataset["id"]) is None
 
 
+def test_data_that_does_not_reach_a_start_or_a_boundary_is_refused_at_once(client, settings):
+    data = {"dataset": client.post("/v1/datasets", files={"file": ("piv.csv", TABLE)}).json()["id"]}
+    spec = client.post("/v1/specs/validate", json={"problem": {"case": "channel", "length": 1}}).json()
+    spec["problem"]["domain"]["t"] = [0, 1]
+    spec["problem"]["initial"] = data
+    assert client.post("/v1/jobs", json=spec).status_code == 202
+
+    sweep = {"spec": spec, "pointer": "/problem/domain/x/1", "values": [1, 3]}
+    [fault] = client.post("/v1/sweeps", json=sweep).json()["errors"]
+    assert fault["pointer"] == "/spec/problem/initial/dataset" and "x from 0 to 1" in fault["detail"]
+
+    spec["problem"] |= {"initial": {"u": 0}, "domain": {"x": [-3, 1], "y": [0, 1], "t": [0, 1]}}
+    spec["problem"]["boundaries"]["left"] = data
+    [fault] = client.post("/v1/jobs", json=spec).json()["errors"]
+    assert fault["pointer"] == "/problem/boundaries/left/dataset" and "near x = -3" in fault["detail"]
+    assert len(client.get("/v1/jobs").json()["items"]) == 1 and not list(settings.scratch.iterdir())
+
+
 def test_a_bad_upload_is_refused_with_its_cause_and_leaves_nothing(client, settings):
     for content, mapping, words in [
         ("a,b\n1,2\n", "{}", "bad.csv"),

@@ -49,7 +49,7 @@ def test_bad_requests_get_problem_documents_and_no_job(client):
         ('{"problem": {"case": "cavity"}, "name": "\\ud800"}', "/name", ""),
         ('{"problem": {"case": "cavity"}, "output": {"nx": 1000000}}', "/output/nx", "16384"),
         ('{"problem": {"case": "cavity"}, "training": {"width": 1000000}}', "/training/width", "1024"),
-        ('{"name": "a", "name": "b"}', "", "twice"),
+        ('{"name": "a", "name": "b"}', "", "2 times"),
         ('{"problem": ', "", "line 1"),
         ("[" * 100_000, "", "not valid JSON"),
         ("[]", "", "object"),

@@ -54,6 +54,13 @@ def test_inspect_takes_a_mapping(command):
     assert summary["ranges"]["u"] == [2, 6]
 
 
+def test_validate_refuses_data_that_does_not_reach_its_boundary(command):
+    Path("inlet.csv").write_text("x,y,u,v\n" + "".join(f"0,{y / 1e4},1,0\n" for y in range(11)))
+    Path("spec.json").write_text(command("validate", "channel").stdout)
+    refusal = command("validate", "spec.json", "--set", "problem.boundaries.left={file: inlet.csv}", code=1)
+    assert "/problem/boundaries/left/dataset: the dataset has no data near" in refusal.stderr
+
+
 def test_a_job_from_submit_to_delete(command, server, small_spec):
     at = {"ATTN_PINN_URL": server.url}
     Path("spec.json").write_text(json.dumps(small_spec))
