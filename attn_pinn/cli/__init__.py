@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that each starts at once."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -44,3 +46,6 @@ def main() -> None:
 
     To start: attn-pinn solve cavity --set problem.reynolds=400
     """
+    # Full collections walk all that torch has loaded, and would take a quarter of a short command's time.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)

@@ -1,0 +1,1 @@
+"""The speed of what users touch, through HTTP, the command line and Python."""
