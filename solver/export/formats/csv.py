@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from solver.export.blocks import points, spans
 from solver.export.fields import Fields
 
-PIECE_VALUES = 1 << 16
+PIECE_VALUES = 1 << 14
 
 
 def encode(fields: Fields) -> Iterator[bytes]:
@@ -24,5 +24,9 @@ def encode(fields: Fields) -> Iterator[bytes]:
 
 def lines(columns: Sequence[ArrayLike]) -> bytes:
     """orjson prints the shortest text that reads back exactly, many times faster than a CSV writer."""
-    text = orjson.dumps(np.column_stack(np.broadcast_arrays(*columns)), option=orjson.OPT_SERIALIZE_NUMPY)
-    return text[2:-2].replace(b"],[", b"\n").replace(b"null", b"NaN") + b"\n"
+    table = np.column_stack(np.broadcast_arrays(*columns))
+    listed = orjson.dumps(table.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+    text = np.frombuffer(listed, np.uint8, offset=1).copy()
+    text[-1] = ord(",")
+    text[np.flatnonzero(text == ord(","))[len(columns) - 1 :: len(columns)]] = ord("\n")
+    return text.tobytes() if np.isfinite(table).all() else text.tobytes().replace(b"null", b"NaN")

@@ -1,0 +1,103 @@
+"""A new shape, boundary type and export format each take one file and one line, in a copy of the packages."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from benchmarks import cluster
+
+ELLIPSE = """
+from typing import Literal
+import numpy as np
+from solver.schema import Point
+from solver.spec.shapes.base import Shape
+
+class Ellipse(Shape):
+    shape: Literal["ellipse"]
+    center: Point
+    radii: Point
+
+    def outline(self):
+        angle = np.linspace(0, 2 * np.pi, 256, endpoint=False)
+        return self.center + self.radii * np.stack([np.cos(angle), np.sin(angle)], axis=1)
+"""
+TRACTION = """
+from typing import Literal
+from solver.spec.boundaries.base import Boundary, Row
+from solver.spec.formula import Value
+
+class Traction(Boundary):
+    type: Literal["traction"]
+    stress: Value
+
+    def rows(self, site):
+        shear = {"u_y": site.viscosity * site.ny, "v_x": site.viscosity * site.nx}
+        return [Row({"u": site.nx, "v": site.ny}), Row(shear, site.pressure(self.stress), stress=True)]
+"""
+HDF5 = """
+import io
+import h5py
+import numpy as np
+
+def encode(fields):
+    with h5py.File(stream := io.BytesIO(), "w") as file:
+        file.update({name: np.concatenate(list(fields.blocks(name))) for name in fields.names})
+    yield stream.getvalue()
+"""
+PARTS = [
+    ("spec/shapes/ellipse.py", ELLIPSE, "spec/shapes/__init__.py", 'ellipse="ellipse:Ellipse",'),
+    ("spec/boundaries/traction.py", TRACTION, "spec/boundaries/__init__.py", 'traction="traction:Traction",'),
+    (
+        "export/formats/hdf5.py",
+        HDF5,
+        "formats.py",
+        '"hdf5": Format("hdf5", ".h5", "application/x-hdf5", "HDF5"),',
+    ),
+]
+WALL = {"type": "wall"}
+BODY = {"name": "body", "shape": "ellipse", "center": [0.5, 0.4], "radii": [0.3, 0.15]}
+PROBLEM = {
+    "domain": {"x": [0, 1], "y": [0, 1], "obstacles": [BODY]},
+    "fluid": {"kinematic_viscosity": 1},
+    "boundaries": dict.fromkeys(["left", "right", "bottom", "body"], WALL)
+    | {"top": {"type": "traction", "stress": "sin(pi*x)^2"}},
+}
+
+
+@pytest.fixture
+def extended(tmp_path, monkeypatch):
+    for package in ("attn_pinn", "api", "worker", "store", "solver", "migrations"):
+        shutil.copytree(Path(__file__).parents[1] / package, tmp_path / "copy" / package)
+    for file, source, table, line in PARTS:
+        (tmp_path / "copy/solver" / file).write_text(source)
+        before, comma, after = (path := tmp_path / "copy/solver" / table).read_text().rpartition(",\n")
+        path.write_text(f"{before}{comma}    {line}\n{after}")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "copy"))
+    with cluster.Service(tmp_path) as service:
+        yield service
+
+
+def test_new_parts_reach_the_solver_the_api_and_the_command_line(extended, tmp_path):
+    def command(*arguments):
+        return subprocess.check_output(
+            [sys.executable, "-m", "attn_pinn", *arguments], cwd=tmp_path, text=True
+        )
+
+    spec = {"problem": PROBLEM, "training": {"steps": 2}, "output": {"nx": 11, "ny": 11}}
+    job = extended.wait(extended.submit(spec))["id"]
+    assert "hdf5" in command("download", "--help")
+    command("download", job, "--field", "u", "--out", "u.h5", "--url", extended.url)
+    with h5py.File(tmp_path / "u.h5") as file:
+        assert np.isnan(file["u"][4, 7]) and file["u"][-1, 5] > 0.05
+
+    assert extended.get(f"/v1/jobs/{job}/grid")["format_labels"]["hdf5"] == "HDF5"
+    document = json.dumps(extended.get("/openapi.json"))
+    assert all(f'"{name}"' in document for name in ("ellipse", "traction", "hdf5", "application/x-hdf5"))
+    timed = json.dumps(spec).replace("sin(pi*x)", "t")
+    assert "top/stress: it depends on t" in extended.client.post("/v1/jobs", content=timed).json()["detail"]
