@@ -1,15 +1,12 @@
 """Check the classical solver by refinement, by its residual and by its forces.
 
-python -m benchmarks.classical [--reynolds 100] [--refinements 0.8 1 1.4] [--device cpu] [--table CSV]
-
-The table of published values has the columns Re, kind, St, Cd_mean, Cl_amp, Cl_rms and source.
+python -m benchmarks.classical [--reynolds 100] [--refinements 0.8 1 1.4] [--device cpu]
 """
 
 import argparse
 import time
 
 import numpy as np
-import pandas as pd
 
 from solver.classical import histories, wake_window
 from solver.datasets.dataset import FIELDS
@@ -36,7 +33,7 @@ def refinement(reynolds: float, factors: list[float], device: str) -> None:
         print(f"| {' | '.join(cells)} |")
 
 
-def forces(reynolds: float, device: str, table: str | None) -> None:
+def forces(reynolds: float, device: str) -> None:
     record = histories(reynolds, device=device)
     t, drag, lift = record["t"], record["drag"], record["lift"]
     rising = np.flatnonzero((lift[:-1] < 0) & (lift[1:] >= 0))
@@ -47,11 +44,6 @@ def forces(reynolds: float, device: str, table: str | None) -> None:
     print(
         f"| This solver | {strouhal:.4f} | {drag[cycles].mean():.3f} | {lift.max():.3f} | {lift[cycles].std():.3f} |"
     )
-    if table:
-        for row in (
-            pd.read_csv(table, comment="#").query("Re == @reynolds").astype(object).fillna("").itertuples()
-        ):
-            print(f"| {row.source} ({row.kind}) | {row.St} | {row.Cd_mean} | {row.Cl_amp} | {row.Cl_rms} |")
 
 
 def main() -> None:
@@ -59,11 +51,10 @@ def main() -> None:
     parser.add_argument("--reynolds", type=float, default=100.0)
     parser.add_argument("--refinements", type=float, nargs="*", default=[0.8, 1.0, 1.4])
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--table")
     arguments = parser.parse_args()
     if arguments.refinements:
         refinement(arguments.reynolds, arguments.refinements, arguments.device)
-    forces(arguments.reynolds, arguments.device, arguments.table)
+    forces(arguments.reynolds, arguments.device)
 
 
 if __name__ == "__main__":

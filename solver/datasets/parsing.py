@@ -12,11 +12,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from solver.datasets.mapping import Mapping
-from solver.datasets.table import MAX_BYTES, check_bytes, check_rows
+from solver.datasets.table import check_bytes, check_rows
 from solver.datasets.text import NUMBER, REMARK, Text, numbers_in_row, open_text, split
 from solver.host import InputError
 
 CHUNK_ROWS, CHUNK_CELLS = 1 << 15, 1 << 24
+WHOLE_CELLS = 1 << 25
+"""The most that are read in one go, which takes about twice the memory of chunks."""
 TAIL_BYTES = 4096
 NANS = ["NaN", "nan", "-nan", "NAN"]
 
@@ -70,7 +72,7 @@ def _chunks(text: Text, start: int, width: int, options: dict[str, Any]) -> Iter
 
     Anything else comes in chunks, so that a footer or a stray word slows only the rows around it.
     """
-    if 8 * text.line_count * width <= MAX_BYTES and _ends_in_numbers(text):
+    if text.line_count * width <= WHOLE_CELLS and _ends_in_numbers(text):
         plain = {"dtype": np.float64, "quoting": csv.QUOTE_NONE, "compression": None, "index_col": False}
         # skiprows costs a third more time, which a file with only a header is spared.
         plain |= (
