@@ -115,13 +115,13 @@ def staged(store: Store, paths: Iterable[Path]) -> Iterator[list[str]]:
 def _stage(store: Store, file_id: str, path: Path) -> None:
     expiry = Now() + _STAGING_SECONDS
     size = path.stat().st_size
-    with store.write() as connection:
-        connection.execute(insert(files).values(id=file_id, name=path.name, size=size, expires_at=expiry))
     count = -(-size // CHUNK)
+    create = insert(files).values(id=file_id, name=path.name, size=size, expires_at=expiry)
+    renew = update(files).where(files.c.id == file_id).values(expires_at=expiry)
     with path.open("rb") as source:
-        for first in range(0, count, _BATCH):
+        for first in range(0, max(count, 1), _BATCH):
             with store.write() as connection:
-                connection.execute(update(files).where(files.c.id == file_id).values(expires_at=expiry))
+                connection.execute(renew if first else create)
                 for number in range(first, min(first + _BATCH, count)):
                     connection.execute(
                         insert(chunks), {"file": file_id, "number": number, "data": source.read(CHUNK)}
