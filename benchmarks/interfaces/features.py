@@ -103,18 +103,18 @@ def upload(bench: Bench) -> Rows:
 @table
 def training(bench: Bench) -> Rows:
     def step(settings: dict[str, Any]) -> float:
-        steps = 3 if "gauss_newton" in settings.values() else 150
+        steps = 2 if "gauss_newton" in settings.values() else 150
         plain = {"optimizer": "adam", "weighting": "none", "compile": False, "steps": steps}
         spec = {"problem": {"case": "kovasznay"}, "training": plain | settings, "output": {"nx": 9, "ny": 9}}
-        cost = attn_pinn.solve(spec, progress=False).metrics()["cost"]
-        return cost["train_seconds"] / cost["steps"]
+        costs = (attn_pinn.solve(spec, progress=False).metrics()["cost"] for _ in range(2))
+        return min(cost["train_seconds"] / cost["steps"] for cost in costs)
 
     choices = [("weighting", name) for name in WEIGHTINGS if name != "none"]
     choices += [("optimizer", name) for name in OPTIMIZERS if name != "adam"]
     for layers, width, points in ((3, 24, 1024), (4, 32, 2048)):
         network = {"layers": layers, "width": width, "collocation_points": points}
         size = f"{layers} × {width}, {points:,} points"
-        floor = "`adam`, unweighted", min(step(network), step(network))
+        floor = "`adam`, unweighted", step(network)
         for key, name in choices:
             yield f"`{name}`", "Python", size, step(network | {key: name}), *floor
 

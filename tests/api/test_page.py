@@ -88,6 +88,17 @@ def test_a_sweep_is_tabled_compared_and_played_and_names_stay_text(page, server)
     assert page.locator("main img, main b, aside img, aside b").count() == 0
 
 
+def test_a_probe_is_drawn_when_it_comes_into_view(page, server):
+    probes = [{"name": f"no. {number}", "x": 1, "y": 1 + number / 10} for number in range(12)]
+    job = server.wait(server.submit(SMALL | {"output": SMALL["output"] | {"probes": probes}}))
+    page.goto(f"{server.url}/#/job/{job['id']}")
+    expect(page.locator(".hm image")).to_be_attached()
+    last = page.locator("section", has=page.get_by_role("heading", name="Probe no. 11"))
+    assert last.locator(".trace").count() == 0
+    last.scroll_into_view_if_needed()
+    expect(last.locator(".trace")).to_have_count(1)
+
+
 def test_mistakes_are_shown_and_data_can_be_fitted_and_cancelled(page, server):
     page.goto(server.url)
     page.get_by_label("Spec", exact=True).fill('{"problem": {"case": "cavity", "reynold": 1}}')

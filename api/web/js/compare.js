@@ -33,9 +33,9 @@ export async function compareView(root, ids, signal) {
   );
   root.append(
     player.element,
-    h(".columns", {}, h(".stack", {}, curves.cards, card("Losses", chart)), card("Figures", table)),
+    h(".columns", {}, h(".stack", {}, curves, card("Losses", chart)), card("Figures", table)),
   );
-  await Promise.all([player.show(), curves.draw(), drawLosses(chart, runs)]);
+  await Promise.all([player.show(), drawLosses(chart, runs)]);
 }
 
 /** Names with each job's value in its sweep or, where they are still alike, with the start of its id. */

@@ -7,6 +7,7 @@ const TERMS = ["total", "momentum", "divergence", "boundary", "data"];
 const GROUPS = { forces: "Forces on", probes: "Probe", surfaces: "Surface of" };
 const ABSCISSAS = ["t", "s", "x"];
 const PLACES = [...ABSCISSAS, "y"];
+const CHART_HEIGHT = 260;
 
 const line = (name, x, y) => ({
   name: plain(name),
@@ -37,9 +38,9 @@ export function drawLosses(element, runs, height = 300) {
   });
 }
 
-/** A card for each obstacle or probe that has lists of values. Call `draw` once the cards are on the page. */
+/** A card for each obstacle or probe that has lists of values. Each is drawn when it comes into view. */
 export function curveCards(runs) {
-  const charts = Object.entries(GROUPS).flatMap(([group, title]) => {
+  return Object.entries(GROUPS).flatMap(([group, title]) => {
     const names = new Set(runs.flatMap(({ metrics }) => Object.keys(metrics[group] ?? {})));
     return [...names].map((name) =>
       chart(
@@ -48,11 +49,6 @@ export function curveCards(runs) {
       ),
     );
   });
-  const found = charts.filter(Boolean);
-  return {
-    cards: found.map(({ element }) => element),
-    draw: () => Promise.all(found.map(({ show }) => show())),
-  };
 }
 
 function chart(title, runs) {
@@ -62,19 +58,25 @@ function chart(title, runs) {
   const along = ABSCISSAS.find((key) => lists.includes(key));
   const quantities = lists.filter((key) => !PLACES.includes(key));
   if (!along || !quantities.length) return null;
-  const plot = h("");
+  const plot = h("", { style: `height: ${CHART_HEIGHT}px` });
   const show = () => {
     const traces = runs
       .filter(({ data }) => data[along])
       .map(({ name, data }) => line(name ?? menu.value, data[along], data[menu.value]));
     const yaxis = titled(words(menu.value), { range: along === "t" ? settledRange(traces) : undefined });
-    return draw(plot, traces, { height: 260, xaxis: titled(along), yaxis, uirevision: menu.value });
+    const layout = { height: CHART_HEIGHT, xaxis: titled(along), yaxis, uirevision: menu.value };
+    return draw(plot, traces, layout);
   };
   const menu = select(
     quantities.map((key) => [key, words(key)]),
     { onchange: show, ariaLabel: title },
   );
-  return { element: card(null, h(".row", {}, h("h2.grow", {}, title), menu), plot), show };
+  new IntersectionObserver((entries, observer) => {
+    if (!entries.at(-1).isIntersecting) return;
+    observer.disconnect();
+    show();
+  }).observe(plot);
+  return card(null, h(".row", {}, h("h2.grow", {}, title), menu), plot);
 }
 
 /** The range without the first few values, so that the spike of an impulsive start does not flatten the rest. */

@@ -38,11 +38,11 @@ export async function jobView(root, [id], signal) {
     h(
       ".columns",
       {},
-      h(".stack", {}, !isWide && player?.element, curves.cards, losses.length > 0 && card("Losses", chart)),
+      h(".stack", {}, !isWide && player?.element, curves, losses.length > 0 && card("Losses", chart)),
       metrics && h(".stack", {}, downloadCard(job, player), card("Figures", metricsTable([metrics]))),
     ),
   );
-  await Promise.all([player && player.show(), curves.draw(), drawLosses(chart, [{ losses }])]);
+  await Promise.all([player && player.show(), drawLosses(chart, [{ losses }])]);
 }
 
 function heading(job, state) {
