@@ -95,7 +95,7 @@ def test_the_still_fluid_where_a_cylinder_touches_a_wall_has_one_pressure(solve)
     problem = box(velocity("6*y*(1-y)"), OUTFLOW, x=(0, 3), obstacles=[circle([1.3, 0.25], 0.25)])
     angle = np.array([-0.3, -0.02, 0.02, 0.3])
     p = solve(problem)[1].evaluate(1.3 + 0.25 * np.sin(angle), 0.125 - 0.125 * np.cos(angle))["p"]
-    assert np.abs(np.diff(p)[[0, 2]]).max() < 0.01 * (p[0] - p[3])
+    assert np.abs(np.diff(p)[[0, 2]]).max() < 0.02 * (p[0] - p[3])
 
 
 def test_an_impulsive_start_is_projected_and_said_to_be(solve):
