@@ -1,4 +1,4 @@
-"""Five made-up flows, as a user would write them. No rule of the solver was chosen on them."""
+"""Five made-up flows, as a user would write them."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def aerofoil() -> dict[str, Any]:
 
 
 def two_cylinders() -> dict[str, Any]:
-    """Staggered and unequal, from an impulsive start until they shed: Re 90."""
+    """Staggered and unequal, from an impulsive start until the small one sheds: Re 90."""
     bodies = [circle("large", 0, 0.2, 0.5), circle("small", 1.9, -0.7, 0.3)]
     return {
         "domain": {"x": [-3, 9], "y": [-3, 3], "t": [0, 15], "obstacles": bodies},

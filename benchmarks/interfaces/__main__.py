@@ -13,6 +13,7 @@ from benchmarks.interfaces import features
 from benchmarks.interfaces.bench import Bench, wire
 from benchmarks.interfaces.exports import exports
 from benchmarks.interfaces.growth import growth
+from benchmarks.interfaces.scaling import scaling
 
 PARTS = {
     "start_up": ("Starting", features.start_up),
@@ -23,7 +24,8 @@ PARTS = {
     "exports": ("Exports", exports),
     "evaluate": ("Other points and grids", features.evaluate),
     "page": ("The page", features.page),
-    "growth": ("Ten times the size", growth),
+    "growth": ("Ten times the request", growth),
+    "scaling": ("Ten times the solve", scaling),
 }
 
 

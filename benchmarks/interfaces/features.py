@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import orjson
 import pandas as pd
+import torch
 from playwright.sync_api import Page, sync_playwright
 
 import attn_pinn
@@ -116,7 +117,14 @@ def training(bench: Bench) -> Rows:
         size = f"{layers} × {width}, {points:,} points"
         floor = "`adam`, unweighted", step(network)
         for key, name in choices:
-            yield f"`{name}`", "Python", size, step(network | {key: name}), *floor
+            peer = _linear_algebra(layers, width, points) if name == "gauss_newton" else floor
+            yield f"`{name}`", "Python", size, step(network | {key: name}), *peer
+
+
+def _linear_algebra(layers: int, width: int, points: int) -> tuple[str, float]:
+    """The floor of a Gauss–Newton step that has more residuals than weights."""
+    jacobian = torch.randn(3 * points, (layers - 1) * width * (width + 1) + 6 * width, dtype=torch.float64)
+    return "JᵀJ and its Cholesky factor", best(lambda: torch.linalg.cholesky(jacobian.T @ jacobian))
 
 
 @table

@@ -14,7 +14,7 @@ from solver.dense.embedding import Embedding
 from solver.flow import Flow
 from solver.state import Array, Packed, State
 
-BLOCK_BYTES = 2_800_000
+BLOCK_BYTES = 1_400_000
 """Of one layer's output for one block of points, so that a CPU works on it within its cache."""
 GPU_BLOCK_BYTES = 1 << 28
 

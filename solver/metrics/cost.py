@@ -17,12 +17,12 @@ def cost(control: Control, device: str) -> dict[str, Any]:
         "steps": control.step,
         "peak_memory_bytes": torch.cuda.max_memory_allocated()
         if device == "cuda"
-        else _peak_resident_bytes(),
+        else peak_resident_bytes(),
         "device": device,
     }
 
 
-def _peak_resident_bytes() -> int | None:
+def peak_resident_bytes() -> int | None:
     if sys.platform == "linux":  # Unlike getrusage, this is a peak that a worker can reset between jobs.
         return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
     if sys.platform == "darwin":
