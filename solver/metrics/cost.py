@@ -15,9 +15,7 @@ def cost(control: Control, device: str) -> dict[str, Any]:
         "train_seconds": control.seconds,
         "compile_seconds": control.compile_seconds,
         "steps": control.step,
-        "peak_memory_bytes": torch.cuda.max_memory_allocated()
-        if device == "cuda"
-        else peak_resident_bytes(),
+        "peak_memory_bytes": torch.cuda.max_memory_allocated() if device == "cuda" else peak_resident_bytes(),
         "device": device,
     }
 
