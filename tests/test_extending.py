@@ -1,4 +1,4 @@
-"""A new shape, boundary type and export format each take one file and one line, in a copy of the packages."""
+"""Each kind of new part takes one file and one line, in a copy of the packages."""
 
 import json
 import shutil
@@ -50,13 +50,40 @@ def encode(fields):
         file.update({name: np.concatenate(list(fields.blocks(name))) for name in fields.names})
     yield stream.getvalue()
 """
+WALLS = """
+from solver.weighting.base import Weighting
+
+class NearWalls(Weighting):
+    pointwise = True
+
+    def importance(self, places):
+        return (-places[:, -1]).exp()
+"""
+SIGN = """
+from solver.dense.optimizers.base import Optimizer
+
+class Sign(Optimizer):
+    def step(self, batches, rate):
+        gradient, residuals = self.loss.gradient(batches)
+        self.theta.sub_(rate * gradient.sign())
+        return residuals
+"""
 PARTS = [
-    ("spec/shapes/ellipse.py", ELLIPSE, "spec/shapes/__init__.py", 'ellipse="ellipse:Ellipse",'),
-    ("spec/boundaries/traction.py", TRACTION, "spec/boundaries/__init__.py", 'traction="traction:Traction",'),
+    ("weighting/walls.py", WALLS, "methods.py", '"solver.weighting",', 'walls="walls:NearWalls",'),
+    ("dense/optimizers/sign.py", SIGN, "methods.py", '"solver.dense.optimizers",', 'sign="sign:Sign",'),
+    ("spec/shapes/ellipse.py", ELLIPSE, "spec/shapes/__init__.py", "__name__,", 'ellipse="ellipse:Ellipse",'),
+    (
+        "spec/boundaries/traction.py",
+        TRACTION,
+        "spec/boundaries/__init__.py",
+        "__name__,",
+        'traction="traction:Traction",',
+    ),
     (
         "export/formats/hdf5.py",
         HDF5,
         "formats.py",
+        "FORMATS = {",
         '"hdf5": Format("hdf5", ".h5", "application/x-hdf5", "HDF5"),',
     ),
 ]
@@ -74,10 +101,10 @@ PROBLEM = {
 def extended(tmp_path, monkeypatch):
     for package in ("attn_pinn", "api", "worker", "store", "solver", "migrations"):
         shutil.copytree(Path(__file__).parents[1] / package, tmp_path / "copy" / package)
-    for file, source, table, line in PARTS:
+    for file, source, table, after, line in PARTS:
         (tmp_path / "copy/solver" / file).write_text(source)
-        before, comma, after = (path := tmp_path / "copy/solver" / table).read_text().rpartition(",\n")
-        path.write_text(f"{before}{comma}    {line}\n{after}")
+        path = tmp_path / "copy/solver" / table
+        path.write_text(path.read_text().replace(f"{after}\n", f"{after}\n    {line}\n"))
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "copy"))
     with cluster.Service(tmp_path) as service:
         yield service
@@ -101,3 +128,12 @@ def test_new_parts_reach_the_solver_the_api_and_the_command_line(extended, tmp_p
     assert all(f'"{name}"' in document for name in ("ellipse", "traction", "hdf5", "application/x-hdf5"))
     timed = json.dumps(spec).replace("sin(pi*x)", "t")
     assert "top/stress: it depends on t" in extended.client.post("/v1/jobs", content=timed).json()["detail"]
+
+
+def test_a_new_optimiser_and_weighting_train(extended):
+    training = {"optimizer": "sign", "weighting": "walls", "steps": 60, "layers": 2, "width": 16}
+    job = extended.wait(extended.submit({"problem": {"case": "kovasznay"}, "training": training}))
+    assert job["status"] == "succeeded"
+    assert training.items() <= extended.get(f"/v1/jobs/{job['id']}/metrics")["training"].items()
+    first, *_, last = extended.get(f"/v1/jobs/{job['id']}/losses")
+    assert last["total"] < first["total"] / 2
