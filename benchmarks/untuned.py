@@ -17,24 +17,30 @@ from benchmarks.training import relative_error, velocity
 from benchmarks.untuned_flows import FLOWS
 from solver.spec.formula import evaluate
 
-FINER = {"patch_order": 12, "seed": 1, "weighting": "none"}
+FINER = {"patch_order": 12, "seed": 1, "max_patches": 3000, "max_seconds": 200}
 POINTS = 20_000
 
 
-def check(problem: dict[str, Any], result: Result) -> list[str]:
-    """How far the velocity, and at most any force at the end, lie from those of the finer run."""
-    metrics = result.metrics()
-    tolerance = metrics["patches"].get("tolerance", metrics["error_estimate"]) / 10
-    finer = attn_pinn.solve(
-        {"problem": problem, "training": FINER | {"tolerance": tolerance, "max_seconds": 200}}, progress=False
-    )
+def solve(problem: dict[str, Any], **training: Any) -> Result:
+    return attn_pinn.solve({"problem": problem, "training": training}, progress=False)
+
+
+def velocity_error(problem: dict[str, Any], result: Result, finer: Result) -> str:
     rng, domain = np.random.default_rng(0), problem["domain"]
     points = [rng.uniform(*domain[axis], POINTS) for axis in "xyt" if axis in domain]
     found, wanted = (np.nan_to_num(velocity(each.evaluate(*points))) for each in (result, finer))
-    forces = [
-        relative_error(*(_last_force(each, name) for each in (result, finer))) for name in metrics["forces"]
-    ]
-    return [f"{relative_error(found, wanted):.1e}", f"{max(forces):.1e}" if forces else ""]
+    return f"{relative_error(found, wanted):.1e}"
+
+
+def force_error(result: Result, finer: Result) -> str:
+    """The largest on any obstacle, at the end."""
+    names = result.metrics()["forces"]
+    errors = [relative_error(_last_force(result, name), _last_force(finer, name)) for name in names]
+    return f"{max(errors):.1e}" if errors else ""
+
+
+def seconds(result: Result) -> str:
+    return f"{result.metrics()['cost']['train_seconds']:.1f}"
 
 
 def _last_force(result: Result, name: str) -> np.ndarray:
@@ -49,28 +55,44 @@ def beside_spectral(problem: dict[str, Any], result: Result) -> None:
     viscosity, end = problem["fluid"]["kinematic_viscosity"], problem["domain"]["t"][1]
     started = time.perf_counter()
     coarse = spectral.solve(start, viscosity, end, 128)
-    seconds = time.perf_counter() - started
+    taken = time.perf_counter() - started
     fine = spectral.solve(start, viscosity, end, 256).reshape(4, 256, 256)[:, ::2, ::2].reshape(4, -1)
     ours = relative_error(velocity(result.evaluate(*fine[:2], end)).T, fine[2:])
     print(
         f"\nAt its end, the periodic flow is {ours:.1e} from a spectral solution on 256² points. "
-        f"One on 128² is {relative_error(coarse[2:], fine[2:]):.1e} from it, and takes {seconds:.1f} s."
+        f"One on 128² is {relative_error(coarse[2:], fine[2:]):.1e} from it, and takes {taken:.1f} s."
     )
 
 
 def main() -> None:
-    header("Flow", "Seconds", "Patches", "Verdict", "Its estimate", "Velocity error", "Force error")
+    header(
+        "Flow",
+        "Seconds",
+        "Patches",
+        "Verdict",
+        "Estimate",
+        "Velocity",
+        "Force",
+        "`none`: velocity",
+        "Seconds",
+    )
     for name in sys.argv[1:] or FLOWS:
-        result = attn_pinn.solve({"problem": (problem := FLOWS[name]())}, progress=False)
+        problem = FLOWS[name]()
+        result, plain = solve(problem), solve(problem, weighting="none")
         metrics = result.metrics()
-        cost = f"{metrics['cost']['train_seconds']:.1f}", metrics["patches"]["count"]
+        finer = solve(
+            problem, **FINER, tolerance=metrics["patches"].get("tolerance", metrics["error_estimate"]) / 10
+        )
+        judged = metrics["patches"]["count"], metrics["verdict"], f"{metrics['error_estimate']:.1e}"
+        errors = velocity_error(problem, result, finer), force_error(result, finer)
         row(
             [
                 f"`{name}`",
-                *cost,
-                metrics["verdict"],
-                f"{metrics['error_estimate']:.1e}",
-                *check(problem, result),
+                seconds(result),
+                *judged,
+                *errors,
+                velocity_error(problem, plain, finer),
+                seconds(plain),
             ]
         )
         if all(side == {"type": "periodic"} for side in problem["boundaries"].values()):
