@@ -1,0 +1,126 @@
+"""A stand-in for a GPU holds the solvers to its rules about where tensors lie. It runs none of CUDA's kernels."""
+
+import numpy as np
+import pytest
+import torch
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from benchmarks.training import fit, relative_error, velocity
+from solver.classical.grid import Grid
+from solver.classical.marching import March
+from solver.classical.operators import Operators, Probe
+from solver.classical.records import momentum_residual
+from tests.solver.dense import test_observations as observed
+from tests.solver.flows import REST, box, circle
+
+CUDA = torch.device("cuda")
+MAY_MIX = {Tensor.__getitem__, Tensor.__setitem__, Tensor.copy_}
+
+
+def on_gpu(value):
+    if isinstance(value, Tensor):
+        return getattr(value.untyped_storage(), "on_gpu", False)
+    return isinstance(value, str | torch.device) and str(value) == "cuda"
+
+
+def marked(tensor):
+    tensor.untyped_storage().on_gpu = True
+    return tensor
+
+
+class StandIn(TorchFunctionMode):
+    """Marks the memory of tensors that were asked for on `cuda`, and of all that is computed from them."""
+
+    calls = 0
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        kwargs = kwargs or {}
+        given = tree_leaves((args, kwargs))
+        if function is torch._C._nn._parse_to or not any(map(on_gpu, given)):
+            return function(*args, **kwargs)
+        self.calls += 1
+        if function == Tensor.device.__get__:
+            return CUDA
+        assert function not in (Tensor.numpy, Tensor.__array__), "NumPy cannot read a GPU's memory"
+        if function is Tensor.cpu:
+            return args[0].clone()
+        moves = function is Tensor.to or "device" in kwargs
+        if function in MAY_MIX:
+            assert on_gpu(args[0]) or function is Tensor.copy_, "a GPU's tensor is used in one on the host"
+        elif not moves:
+            on_host = [each for each in given if isinstance(each, Tensor) and each.ndim and not on_gpu(each)]
+            assert not on_host, f"{function.__name__} mixes devices"
+        args, kwargs = tree_map_only((str, torch.device), lambda d: "cpu" if on_gpu(d) else d, (args, kwargs))
+        result = function(*args, **kwargs)
+        if function is Tensor.copy_:
+            return result
+        if function is Tensor.to and len(args) > 1 and isinstance(args[1], Tensor) and not on_gpu(args[1]):
+            return result.clone()
+        return tree_map_only(Tensor, lambda t: marked(t.clone() if moves and not on_gpu(t) else t), result)
+
+
+@pytest.fixture(autouse=True)
+def _has_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "max_memory_allocated", lambda: 0)
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [lambda t: t + torch.ones(2), lambda t: t.numpy(), np.asarray, lambda t: torch.ones(2)[t.long()]],
+)
+def test_the_stand_in_refuses_what_a_gpu_would(misuse):
+    with StandIn(), pytest.raises(AssertionError):
+        misuse(torch.zeros(2, device="cuda") * 2)
+
+
+LID = {"top": {"type": "velocity", "u": 1, "v": 0}, "nu": 0.02, "obstacles": [circle([0.5, 0.4], 0.2)]}
+STIRRED, STARTED = box(**LID), box(**LID, t=(0, 0.5), initial=REST)
+DENSE = {"layers": 2, "width": 12, "fourier_features": 2, "steps": 12}
+DENSE |= {"collocation_points": 64, "boundary_points": 32}
+
+
+@pytest.mark.parametrize(
+    ("problem", "training"),
+    [
+        (STIRRED, {"steps": 4}),
+        (STARTED, {"steps": 12, "weighting": "rba", "max_patches": 40}),
+        (STARTED, DENSE | {"optimizer": "adam", "move_points": False}),
+        (STIRRED, DENSE | {"optimizer": "soap", "weighting": "gradnorm", "steps": 10}),
+        (STIRRED, DENSE | {"optimizer": "gauss_newton", "weighting": "rba"}),
+    ],
+)
+def test_a_run_keeps_its_tensors_on_their_device(solve, problem, training):
+    with StandIn() as gpu:
+        outcome, there, _ = solve(problem, **training)
+    _, here, _ = solve(problem, **training, device="cpu")
+    assert outcome.metrics["cost"]["device"] == "cuda" and gpu.calls > 1000
+    flows = (velocity(model.evaluate([0.2, 0.8], [0.9, 0.8], model.t_reached)) for model in (there, here))
+    assert relative_error(*flows) < 1e-3
+
+
+def test_so_does_a_fit_to_measurements():
+    training = DENSE | {"steps": 101, "data_points": 64, "weighting": "gradnorm"}
+    with StandIn() as gpu:
+        _, trained, _ = fit(
+            observed.problem({"guess": 0.2}), training, observed.samples(observed.kovasznay, 100)
+        )
+    assert gpu.calls > 1000 and trained.metrics["inferred"]["kinematic_viscosity_uncertainty"] > 0
+
+
+def test_so_does_the_classical_solver():
+    def wake(device):
+        operators = Operators(Grid(32, 33, 7.0), 50, device)
+        march, probe = (
+            March(operators, np.zeros((32, 33)), 0.01),
+            Probe(operators, np.ones(2), np.arange(2.0)),
+        )
+        march.advance(5)
+        drag, _ = operators.forces(march.vorticity).tolist()
+        return [drag, momentum_residual(march, probe), *probe(operators.fields(march.vorticity)["p"])]
+
+    with StandIn():
+        there = wake("cuda")
+    assert there == pytest.approx(wake("cpu"))
