@@ -18,6 +18,8 @@ CAP_SECONDS = 3600.0
 """Ends a run that has neither `max_seconds` nor `steps`."""
 REPORT_SECONDS = 0.25
 CHECKPOINT_FORMAT = 1
+TRUSTED = 0.02
+"""The largest estimate of the relative velocity error that passes the verdict."""
 
 Stop = Literal["converged", "stalled", "steps", "time", "cancel", "suspend", "failed"]
 

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from solver.control import Trained
+from solver.control import TRUSTED, Trained
 from solver.metrics.residuals import Residuals
 from solver.model import Model
 
-LIMIT = 0.02
-"""The largest estimate of the relative velocity error that passes."""
 LOST_MASS = 0.01
 SHEDDING_REYNOLDS = 60
 """Safely above the 47 at which an open cylinder begins to shed."""
@@ -37,7 +35,7 @@ def estimate(model: Model, trained: Trained, found: Residuals, viscosity: float)
     if trained.error_estimate is not None:
         # Finer patches lower that estimate even where the equations have no solution. Fresh points show those.
         unmet = 0.2 * found.typical_momentum * min(1 / (40 * viscosity), 1.0)
-        return max(trained.error_estimate, unmet if unmet > LIMIT else 0.0)
+        return max(trained.error_estimate, unmet if unmet > TRUSTED else 0.0)
     flow = model.flow
     times = [1 / (40 * viscosity), model.end or np.inf]
     if not flow.is_closed or flow.given_flux(np.full((1, 1), model.end), 8)[1][0] > 0.1:
@@ -57,7 +55,7 @@ def reasons(
     why = [*filter(None, [trained.error]), *trained.doubts]
     if trained.t_reached is not None:
         why.append(f"The march reached only t = {model.t_reached:.6g}; the fields are NaN after it. {mend}")
-    if not error <= LIMIT and not trained.doubts:
+    if not error <= TRUSTED and not trained.doubts:
         size = f"about {error:.0%}" if error < 0.5 else "its whole size"
         why.append(f"The equations are not met well enough: the velocity may be off by {size}. {mend}")
     if found.mass_balance > LOST_MASS and model.flow.observations is None:

@@ -34,7 +34,29 @@ class Round:
     """By how much the viscosity comes down next. It grows while that hardly changes the flow."""
     change: float | None = None
     """Of the velocity in the last round at this viscosity, relative."""
+    local: float = math.inf
+    """The error that arose in the patches in that round, relative."""
     estimate: float = 1.0
+
+    @property
+    def reach(self) -> float:
+        """By how much errors may add up. In a closed eddy only viscosity removes them."""
+        return 1 / (EASY_REYNOLDS * self.viscosity)
+
+    def error(self, local: float, change: float) -> float:
+        """From the error that now arises in the patches, and the change in the velocity since the last round."""
+        at_most = max(30, self.reach) * local
+        if self.change is None:
+            return at_most
+        # The change is the part of the error that went with the residual. If little of that went, much is left.
+        left = change * local / (self.local - local) if local < self.local else math.inf
+        # One round may happen to move little, so the one before still counts.
+        return max(local, change, min(left, at_most), 0.1 * self.change)
+
+    @property
+    def is_resolved(self) -> bool:
+        """Well enough to go on from. Too few patches would lead the next stage to a flow that is no solution."""
+        return min(self.estimate, max(4, self.reach) * self.local) < STAGE_ERROR
 
 
 class Steady:
@@ -56,8 +78,8 @@ class Steady:
         while True:
             session.mark(asdict(self.round), self.window)
             began, layout, now = control.seconds, self.window.layout, self.round
-            errors, local = self._train_layout()
-            if now.viscosity > self.flow.viscosity and min(now.estimate, 4 * local) < STAGE_ERROR:
+            errors = self._train_layout()
+            if now.viscosity > self.flow.viscosity and now.is_resolved:
                 self.round = Round(max(now.viscosity / now.stage, self.flow.viscosity), now.stage)
                 continue
             if now.viscosity == self.flow.viscosity and now.estimate < session.tolerance:
@@ -68,8 +90,8 @@ class Steady:
             session.go_on(0.6 * (control.seconds - began) * (len(finer) / len(layout)) ** 1.3)
             self._keep(finer, session.carry(self.window, finer)[0])
 
-    def _train_layout(self) -> tuple[Array, float]:
-        """Train on the present layout, judging each step. Gives the error that arises in each patch, and in all."""
+    def _train_layout(self) -> Array:
+        """Train on the present layout, judging each step. Gives the error that arises in each patch."""
         session, now = self.session, self.round
         grid, instant = session.grid(self.window.layout), Instant(now.viscosity)
         loss = Loss(grid, instant, session.emphasis(grid))
@@ -86,8 +108,7 @@ class Steady:
             local, moved, change = (
                 n / size for n in (math.hypot(*errors), grid.norm(step), grid.norm(layers - before))
             )
-            # One round may happen to move little, so the one before still counts. A first has none to go by.
-            now.estimate = 30 * local if now.change is None else max(local, change, 0.1 * now.change)
+            now.estimate = now.error(local, change)
             session.control.step += 1
             session.control.report(self._fraction(), **at.parts())
             took = session.control.seconds - began
@@ -101,8 +122,8 @@ class Steady:
         session.learn(loss, at)
         if now.change is None:
             now.stage = now.stage**2 if change < STAGE_ERROR else STAGE
-        now.change = now.estimate if now.change is None else change
-        return errors, local
+        now.change, now.local = now.estimate if now.change is None else change, local
+        return errors
 
     def _refined(self, errors: Array) -> Layout:
         layout = self.window.layout

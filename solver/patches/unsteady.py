@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from solver.control import Stop, Trained
+from solver.control import TRUSTED, Stop, Trained
 from solver.patches.march import March
 from solver.patches.network import PatchNetwork
 from solver.patches.passes import Pass
@@ -21,6 +21,8 @@ COST_EXPONENT = 0.55
 LAGS = np.linspace(-0.02, 0.02, 81)
 PATIENCE = 40_000
 """Without a budget, the most patches times steps to spend on a pass after the second: about a minute."""
+DOUBTED_PATIENCE = 10 * PATIENCE
+"""The same, for a pass that may turn the verdict."""
 
 
 class Unsteady:
@@ -54,7 +56,7 @@ class Unsteady:
             if earlier:
                 difference = self._difference(earlier, self.finished)
                 gain = self._local(earlier) / self._local(self.finished)
-                if gain < 1:  # It ran short of time and had to loosen.
+                if gain < 1 and self.run.allowed > self.run.tolerance:  # It ran short and had to loosen.
                     self.finished, self.difference = earlier, min(difference, self.difference or math.inf)
                     return "time"
                 # The difference is the earlier pass's error. Ours is less by the gain, unless they are unrelated.
@@ -73,13 +75,14 @@ class Unsteady:
             return "stalled"
         gain = min(max(2 * self._estimate() / session.tolerance, LEAST_GAIN), MOST_GAIN)
         if not session.control.has_budget:
-            within = (PATIENCE / last.work) ** (1 / COST_EXPONENT)
-            if within < LEAST_GAIN and self.difference is not None:
+            patience = DOUBTED_PATIENCE if self._estimate() > TRUSTED else PATIENCE
+            if _affords(patience / last.work) < LEAST_GAIN and self.difference is not None:
                 return "stalled"
-            gain = min(gain, max(within, 4.0))
-        gain = min(gain, max(0.6 * session.control.seconds_left / seconds, 0) ** (1 / COST_EXPONENT))
-        if gain < LEAST_GAIN:
+            gain = min(gain, max(_affords(PATIENCE / last.work), 4.0))
+        room = session.control.seconds_left / seconds
+        if _affords(0.9 * room) < LEAST_GAIN:
             return "time"
+        gain = min(gain, max(_affords(0.6 * room), LEAST_GAIN))
         tolerance = min(last.allowed, 3 * self._local(last)) / gain
         return tolerance if last.tolerance > 1e-9 else "stalled"
 
@@ -127,3 +130,8 @@ class Unsteady:
             "tolerance": run.allowed,
         }
         return trained
+
+
+def _affords(cost: float) -> float:
+    """The gain of a pass that costs this many times the last."""
+    return max(cost, 0) ** (1 / COST_EXPONENT)

@@ -5,6 +5,8 @@ import math
 import numpy as np
 import pytest
 
+from solver.patches import unsteady
+from solver.patches.steady import Round
 from tests.solver.flows import OUTFLOW, PERIODIC, REST, SLIP, WALL, box, circle, velocity
 
 VORTEX = {"u": "-y/(x^2+y^2)", "v": "x/(x^2+y^2)"}
@@ -79,7 +81,7 @@ def test_exact_flows(solve, problem, tolerance):
 def test_forces_on_the_cylinder_in_a_channel(solve):
     """Against the values of Nabh (1998) for DFG 2D-1."""
     output = {"probes": [[0.15, 0.2], [0.25, 0.2]], "surfaces": ["cylinder"]}
-    metrics = solve({"case": "cylinder_channel"}, output=output, tolerance=1e-3)[0].metrics
+    metrics = solve({"case": "cylinder_channel"}, output=output, tolerance=1e-4)[0].metrics
     assert metrics["forces"]["cylinder"]["drag_coefficient"] == pytest.approx(5.579535, rel=5e-4)
     assert metrics["forces"]["cylinder"]["lift_coefficient"] == pytest.approx(0.010619, rel=0.05)
     assert metrics["probes"]["0"]["p"] - metrics["probes"]["1"]["p"] == pytest.approx(0.117520, rel=1e-3)
@@ -128,3 +130,26 @@ def test_a_starved_march_says_how_far_it_got(solve):
         False,
         True,
     ]
+
+
+@pytest.mark.parametrize(("patches", "verdict"), [(300, "converged"), (110, "not_converged")])
+def test_a_fast_closed_eddy_is_right_or_doubted(solve, patches, verdict):
+    """Against Ghia, Ghia and Shin (1982), whose grid leaves an error of about 0.01."""
+    outcome, model, _ = solve({"case": "cavity", "reynolds": 5000}, tolerance=0.01, max_patches=patches)
+    u = model.evaluate([0.5] * 3, [0.1719, 0.2813, 0.8516])["u"]
+    assert outcome.metrics["verdict"] == verdict
+    assert (u == pytest.approx([-0.33050, -0.22855, 0.33556], abs=0.015)) == (verdict == "converged")
+
+
+def test_a_small_change_proves_nothing_while_the_residual_stays():
+    last = Round(viscosity=1 / 5000, change=1e-3, local=5e-3)
+    assert last.error(local=5.1e-3, change=1e-3) > 0.5
+    assert last.error(local=1e-3, change=2e-3) == 2e-3
+
+
+def test_a_march_without_a_budget_tries_longer_while_it_is_doubted(solve, monkeypatch):
+    monkeypatch.setattr(unsteady, "PATIENCE", 1)
+    hasty = solve(UNSTEADY["forced from rest"], tolerance=1e-7)[0].metrics["error_estimate"]
+    monkeypatch.setattr(unsteady, "TRUSTED", hasty / 2)
+    metrics = solve(UNSTEADY["forced from rest"], tolerance=1e-7)[0].metrics
+    assert metrics["stop"] == "stalled" and metrics["error_estimate"] < hasty / 2
