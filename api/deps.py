@@ -15,7 +15,6 @@ from store import jobs
 from store.database import Store
 from store.files import StoredFile
 from store.owned import Idempotency, Window
-from store.settings import Settings
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -27,16 +26,11 @@ async def _store(request: Request) -> Store:
     return request.app.state.store
 
 
-async def _settings(request: Request) -> Settings:
-    return request.app.state.store.settings
-
-
 async def _owner(request: Request) -> str:
     return request.state.owner
 
 
 StoreDep = Annotated[Store, Depends(_store)]
-SettingsDep = Annotated[Settings, Depends(_settings)]
 Owner = Annotated[str, Depends(_owner)]
 """The name of the caller's key."""
 

@@ -22,6 +22,8 @@ EASY_REYNOLDS = 40
 """Gauss–Newton finds a flow from rest up to about here. Above, the viscosity comes down in stages."""
 STAGE = 2.0
 STAGE_ERROR = 0.02
+TRAINED_OVER_FITTED = 4.0
+"""The error that training leaves in patches, over the least that they could have."""
 MAX_ITERATIONS = 12
 MARKED_ERROR, MARKED_PATCHES = 0.9, 0.08
 """The patches to split hold this share of the squared error, and are at least this share of all."""
@@ -65,10 +67,29 @@ class Steady:
         if restored := session.restore():
             self.round, self.window = Round(**restored[0]), restored[1]
             return
-        grid = session.grid(Layout.coarsest(self.flow.geometry))
-        layers = grid.fit(start.final_flow, np.arange(len(grid.layout)))[0] if start else grid.zeros()
-        self.round = Round(self.flow.viscosity if start else max(self.flow.viscosity, 1 / EASY_REYNOLDS))
-        self._keep(grid.layout, layers)
+        known = start.flow.viscosity / STAGE if start else math.inf
+        self.round = Round(max(self.flow.viscosity, min(known, 1 / EASY_REYNOLDS)))
+        layout = Layout.coarsest(self.flow.geometry)
+        self._keep(layout, session.grid(layout).zeros())
+        if start:
+            self._adopt(start, layout)
+
+    def _adopt(self, start: "Model", layout: Layout) -> None:
+        """Take over another flow, on patches that are fine enough for training to stay near it."""
+        session = self.session
+        while True:
+            grid = session.grid(layout)
+            layers = grid.fit(start.final_flow, np.arange(len(layout)))[0]
+            self._keep(layout, layers)
+            wanted = grid.tensor(start.final_flow(grid.xy)[:2, 0]).unflatten(1, grid.area.shape)
+            squares = (grid.velocity(layers) - wanted.transpose(0, 1)).square().sum(1)
+            errors = (squares * grid.area).sum(1).sqrt().cpu().numpy()
+            local = TRAINED_OVER_FITTED * math.hypot(*errors) / session.size(grid, layers)
+            if self.round.reach * local < STAGE_ERROR or len(layout) > session.max_patches / 3:
+                return
+            if len(finer := self._refined(errors)) <= len(layout):
+                return
+            layout = finer
 
     def _keep(self, layout: Layout, layers: Tensor) -> None:
         self.window = Window(layout, np.zeros(1), layers[None].cpu().numpy())

@@ -127,6 +127,18 @@ def test_a_warm_start_is_ahead_of_a_cold_one(solve, tmp_path):
     assert warm.metrics["errors"]["u"] < 0.1 * cold.metrics["errors"]["u"]
 
 
+@pytest.mark.parametrize("before", [50, 1000])
+def test_a_warm_start_climbs_on_from_its_own_reynolds_number(solve, tmp_path, before):
+    near = solve({"case": "cavity", "reynolds": before}, tolerance=0.01)[2] / "model.safetensors"
+    host = Keeper(tmp_path / "kept", near=near)
+    outcome, model, _ = solve(
+        {"case": "cavity", "reynolds": 2000}, host, init_from="near", tolerance=0.01, steps=40
+    )
+    assert outcome.metrics["verdict"] == "converged"
+    cold = solve({"case": "cavity", "reynolds": 2000}, tolerance=0.01)[1]
+    assert model.evaluate([0.5], [0.25])["u"] == pytest.approx(cold.evaluate([0.5], [0.25])["u"], abs=3e-3)
+
+
 def test_a_dataset_serves_as_inflow_and_reference(solve, tmp_path):
     x, y = np.meshgrid(np.linspace(0, 1, 11), np.linspace(0, 1, 13))
     exact = {"x": x, "y": y, "u": y * (1 - y), "v": 0 * x, "p": -0.2 * x}
