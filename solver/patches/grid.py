@@ -1,7 +1,6 @@
 """All that a layout fixes: its points, the features at them, and the order in which to eliminate its seams."""
 
 import math
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -118,9 +117,9 @@ class Grid:
         xy = self.interior.xy[:, self.watched].reshape(-1, 2)
         return torch.from_numpy(weighting.places(self.flow, xy, np.zeros(len(xy))))
 
-    def fit(self, flow_at: Callable[[Array], Array], patches: Indices) -> Tensor:
-        """Output layers (k, patches, 2, features) that follow u, v and p (3, k, points), each patch by itself."""
-        given = self.tensor(flow_at(self.interior.xy[patches].reshape(-1, 2)))
+    def fit(self, flow: Array, patches: Indices) -> Tensor:
+        """Output layers (k, patches, 2, features) that follow u, v and p (3, k, points) at these patches' points."""
+        given = self.tensor(flow)
         targets = given.new_zeros(given.shape[1], 3, *self.area.shape)
         targets[:, :, patches] = given.transpose(0, 1).unflatten(2, (len(patches), -1))
         factors = []

@@ -56,9 +56,8 @@ class Session:
         layers = grid.tensor(window.layers[:, source])
         [new] = np.nonzero(~shapely.equals_exact(window.layout.shapes[source], layout.shapes))
         if len(new):
-            layers[:, new] = grid.fit(
-                lambda xy: window.values(self.features, xy, window.times[:, None], FLOW), new
-            )
+            xy = grid.interior.xy[new].reshape(-1, 2)
+            layers[:, new] = grid.fit(window.values(self.features, xy, window.times[:, None], FLOW), new)
         return layers
 
     def size(self, grid: Grid, layers: Tensor) -> float:

@@ -70,18 +70,20 @@ class Steady:
         known = start.flow.viscosity / STAGE if start else math.inf
         self.round = Round(max(self.flow.viscosity, min(known, 1 / EASY_REYNOLDS)))
         layout = Layout.coarsest(self.flow.geometry)
-        self._keep(layout, session.grid(layout).zeros())
         if start:
             self._adopt(start, layout)
+        else:
+            self._keep(layout, session.grid(layout).zeros())
 
     def _adopt(self, start: "Model", layout: Layout) -> None:
         """Take over another flow, on patches that are fine enough for training to stay near it."""
         session = self.session
         while True:
             grid = session.grid(layout)
-            layers = grid.fit(start.final_flow, np.arange(len(layout)))[0]
+            given = start.final_flow(grid.xy)
+            layers = grid.fit(given, np.arange(len(layout)))[0]
             self._keep(layout, layers)
-            wanted = grid.tensor(start.final_flow(grid.xy)[:2, 0]).unflatten(1, grid.area.shape)
+            wanted = grid.tensor(given[:2, 0]).unflatten(1, grid.area.shape)
             squares = (grid.velocity(layers) - wanted.transpose(0, 1)).square().sum(1)
             errors = (squares * grid.area).sum(1).sqrt().cpu().numpy()
             local = TRAINED_OVER_FITTED * math.hypot(*errors) / session.size(grid, layers)

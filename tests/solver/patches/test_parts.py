@@ -121,7 +121,7 @@ def test_a_fit_gives_back_the_layers_that_made_a_flow(linearised):
     grid, *_, layers = linearised
     window = Window(grid.layout, np.zeros(1), layers[None].numpy())
     [fitted] = grid.fit(
-        lambda xy: window.values(grid.features, xy, np.zeros((1, 1)), "uvp"), np.arange(len(layers))
+        window.values(grid.features, grid.xy, np.zeros((1, 1)), "uvp"), np.arange(len(layers))
     )
     assert grid.norm(fitted - layers) < 1e-7 * grid.norm(layers)
 
