@@ -1,9 +1,14 @@
 """What a run needs when no server stands behind it. Import it inside `engine()`."""
 
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from platformdirs import user_cache_path
 from pydantic import ValidationError
 
 from attn_pinn.errors import Error
@@ -71,6 +76,18 @@ class LocalHost(Host):
         if not (folder := self._results.get(job_id, Path(job_id))).exists():
             raise Error(f"there is no result folder {job_id}; for a job on a server, submit the spec there")
         return model_file(folder)
+
+    def cached(self, key: str, path: Path, make: Callable[[Path], None]) -> None:
+        """In the user's cache folder, where a file appears whole or not at all."""
+        kept = user_cache_path("attn-pinn") / key
+        if kept.exists():
+            shutil.copyfile(kept, path)
+            return
+        make(path)
+        with suppress(OSError):  # A full or read-only disk only means that it is made again.
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=kept.parent) as folder:
+                Path(shutil.copy(path, folder)).replace(kept)
 
     def report(self, progress: Progress, losses: LossRow | None) -> None:
         self._loss = losses["total"] if losses else self._loss

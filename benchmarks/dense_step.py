@@ -17,9 +17,9 @@ from statistics import median
 
 import torch
 
-from attn_pinn.solver.dense.channels import product
 from attn_pinn.solver.dense.trainer import ALLOCATOR_BYTES
 from attn_pinn.solver.intake.wellposed import parse_spec
+from attn_pinn.solver.runtime.products import product
 from attn_pinn.solver.spec import Spec
 from benchmarks.table import header, row
 from benchmarks.training import trainer_for

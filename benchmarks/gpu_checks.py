@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from attn_pinn.solver.classical.marching import March
-from attn_pinn.solver.classical.operators import Operators, Probe
+from attn_pinn.solver.classical.operators import Operators
+from attn_pinn.solver.classical.probes import Probe
 from attn_pinn.solver.classical.street import Resolution
 from attn_pinn.solver.dense.channels import EAGER
 from attn_pinn.solver.dense.replay import Replay

@@ -1,77 +1,117 @@
-"""Rebuilds the paper's table and figure on the wake window.
+"""Rebuilds the paper's table and figure on the wake window, against the classical solver's reference.
 
-quick  Each row gets --seconds, into which its schedule is fitted.
-full   The paper's 20,000 steps, and 8 minutes each for FNO and `auto`. It is meant for a GPU.
-
-At Re 3900 the classical reference needs a GPU; without one, give --wake a stored one, or use --reynolds 100.
+Each row takes up to half an hour of one core. Rows are kept in --out: one that is finished is not run again, and a
+PINN that was stopped goes on from its checkpoint.
 """
 
 import argparse
+import json
 import multiprocessing
 import resource
+import shutil
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import xarray as xr
+import numpy as np
 from matplotlib.figure import Figure
 
 import attn_pinn
-from attn_pinn.solver import classical
-from benchmarks.streets import wake_problem
+from attn_pinn.local_host import LocalHost
+from attn_pinn.solver.datasets import Dataset
+from attn_pinn.solver.intake.inputs import Inputs
+from attn_pinn.solver.run import run
+from attn_pinn.solver.runtime.host import LossRow, Outcome, Progress
 from benchmarks.table import header, row
 
-ROWS: dict[str, dict[str, Any] | None] = {
-    "PINN": {"recipe": "paper", "weighting": "none"},
-    "GradNorm-PINN": {"recipe": "paper", "weighting": "gradnorm"},
-    "FNO": None,
-    "Attn-PINN": {"recipe": "paper"},
-    "auto": {},
+ROWS: dict[str, tuple[dict[str, Any] | None, str]] = {
+    "PINN": ({"recipe": "paper", "weighting": "none"}, "18.6, 24.1, 41.7"),
+    "GradNorm-PINN": ({"recipe": "paper", "weighting": "gradnorm"}, "6.4, 8.9, 15.2"),
+    "FNO": (None, "3.1, 4.0, 7.7"),
+    "Attn-PINN": ({"recipe": "paper"}, "1.7, 2.2, 4.9"),
+    "auto": ({}, ""),
 }
-FULL_SECONDS = 480
+"""Each method's settings, and the errors that the paper gives for it."""
 
 
-def measure(name: str, options: argparse.Namespace) -> tuple[dict[str, float], float, float]:
-    """Errors, seconds and peak bytes. Each row has a process of its own, so that its peak memory is its own."""
-    training = ROWS[name]
-    seconds = options.seconds if options.size == "quick" else FULL_SECONDS
+class Keeper(LocalHost):
+    """Keeps checkpoints in a folder, with the processor time that training has taken over all attempts."""
+
+    checkpoint_seconds = 120.0
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._kept, self._clock = folder / "checkpoint", folder / "seconds"
+        self.seconds = float(self._clock.read_text()) if self._clock.exists() else 0.0
+        self._began = 0.0
+
+    def restore_checkpoint(self, folder: Path) -> None:
+        self._began = time.process_time() - self.seconds
+        if self._kept.exists():
+            shutil.copytree(self._kept, folder, dirs_exist_ok=True)
+
+    def save_checkpoint(self, folder: Path) -> None:
+        shutil.copytree(folder, self._kept, dirs_exist_ok=True)
+        self._clock.write_text(str(self.seconds))
+
+    def report(self, progress: Progress, losses: LossRow | None) -> None:
+        if losses:
+            self.seconds = time.process_time() - self._began
+
+    def trained(self, outcome: Outcome) -> None:
+        shutil.rmtree(self._kept, ignore_errors=True)
+
+
+def problem(options: argparse.Namespace) -> dict[str, Any]:
+    return {"case": "cylinder_wake", "reynolds": options.reynolds}
+
+
+def reference(options: argparse.Namespace) -> Dataset:
+    with TemporaryDirectory() as folder:
+        host = LocalHost(Path(folder))
+        spec = host.parse({"problem": problem(options)})
+        found = Inputs(host, Path(folder), options.device).reference(spec.problem)
+    assert found
+    return found
+
+
+def measure(name: str, options: argparse.Namespace) -> None:
+    """Each row has a process of its own, so that its peak memory is its own."""
+    training, folder = ROWS[name][0], options.out / name
+    folder.mkdir(parents=True, exist_ok=True)
     if training is None:
         from benchmarks.peers import fno
 
-        errors = fno.errors(options.wake, seconds, options.device)
-        return errors, seconds, 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    if options.size == "quick" or not training:
-        training = {**training, "max_seconds": seconds}
-    spec = {
-        "problem": wake_problem(options.reynolds, options.wake),
-        "training": {**training, "device": options.device},
-    }
-    metrics = attn_pinn.solve(spec, options.out / name, progress=False).metrics()
-    if metrics["t_reached"] < 4:
-        raise SystemExit(f"{name} did not reach the end of the window; raise --seconds")
-    return metrics["errors"], metrics["cost"]["train_seconds"], metrics["cost"]["peak_memory_bytes"]
-
-
-def store_wake(options: argparse.Namespace) -> Path:
-    arrays = classical.wake_window(options.reynolds, options.device).arrays
-    fields = {name: (("t", "y", "x"), arrays[name]) for name in ("u", "v", "p", "vorticity")}
-    xr.Dataset(fields, {name: arrays[name].ravel() for name in "tyx"}).to_netcdf(options.out / "wake.nc")
-    return options.out / "wake.nc"
+        wake, began = reference(options), time.process_time()
+        found = {"errors": fno.errors(wake, options.steps // 4, options.device), "verdict": ""}
+        seconds = time.process_time() - began
+    else:
+        host = Keeper(folder)
+        training = training | {"steps": options.steps} if training else {}
+        spec = {"problem": problem(options), "training": training | {"device": options.device}}
+        outcome = run(host.parse(spec), folder, host)
+        assert outcome.metrics, outcome.error
+        found, seconds = {key: outcome.metrics[key] for key in ("errors", "verdict")}, host.seconds
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    (folder / "row.json").write_text(json.dumps(found | {"seconds": seconds, "megabytes": megabytes}))
 
 
 def draw(options: argparse.Namespace) -> None:
     figure = Figure(figsize=(13, 3), layout="constrained")
     *pictures, curves = figure.subplots(1, 4)
-    sources = {
-        "Reference": options.wake,
-        **{name: options.out / name / "fields.nc" for name in ("Attn-PINN", "auto")},
-    }
-    limit = float(abs(xr.load_dataset(options.wake).vorticity).quantile(0.99))
-    for axes, (name, path) in zip(pictures, sources.items(), strict=True):
-        last = xr.load_dataset(path).vorticity.isel(t=-1)
-        axes.pcolormesh(last.x, last.y, last, cmap="RdBu_r", vmin=-limit, vmax=limit)
-        axes.set(title=f"{name}: vorticity at t = {float(last.t):g}", aspect="equal")
-    for name, training in ROWS.items():
+    wake = reference(options).arrays
+    x, y, t = np.broadcast_arrays(wake["x"][0], wake["y"][0], wake["t"][-1])
+    fields = {"Reference": wake["vorticity"][-1]}
+    for name in ("Attn-PINN", "auto"):
+        found = attn_pinn.Result(options.out / name).evaluate(x.ravel(), y.ravel(), t.ravel())
+        fields[name] = found["vorticity"].reshape(x.shape)
+    limit = np.quantile(abs(fields["Reference"]), 0.98)
+    for axes, (name, vorticity) in zip(pictures, fields.items(), strict=True):
+        axes.pcolormesh(x, y, vorticity, cmap="RdBu_r", vmin=-limit, vmax=limit)
+        axes.set(title=f"{name}: vorticity at t = {t.max():g}", aspect="equal")
+    for name, (training, _) in ROWS.items():
         if training:
             losses = attn_pinn.Result(options.out / name).losses()
             curves.semilogy(losses.step, losses.total, label=name, linewidth=1)
@@ -81,31 +121,25 @@ def draw(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("size", choices=["quick", "full"])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="*", choices=ROWS, default=list(ROWS))
     parser.add_argument("--reynolds", type=float, default=3900)
-    parser.add_argument("--wake", type=Path, help="NetCDF with u, v, p and vorticity on (t, y, x)")
-    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--steps", type=int, default=20_000, help="of each PINN; the FNO takes a quarter")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--out", type=Path, default=Path("out/paper"))
     options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
-    options.wake = options.wake or store_wake(options)
-    header("Method", "u, 10⁻³", "v, 10⁻³", "p, 10⁻³", "Seconds", "Peak MB")
+    header("Method", "u, v and p, 10⁻³", "In the paper", "Processor seconds", "Peak MB", "Verdict")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        for name in ROWS:
-            errors, seconds, memory = pool.submit(measure, name, options).result()
+        for name in options.only:
+            if not (kept := options.out / name / "row.json").exists():
+                pool.submit(measure, name, options).result()
+            found = json.loads(kept.read_text())
+            errors = ", ".join(f"{1000 * found['errors'][key]:.3g}" for key in "uvp")
             row(
-                [
-                    name,
-                    *(f"{1000 * errors[key]:.3g}" for key in "uvp"),
-                    f"{seconds:.0f}",
-                    f"{memory / 2**20:.0f}",
-                ]
+                [name, errors, ROWS[name][1], f"{found['seconds']:.0f}", found["megabytes"], found["verdict"]]
             )
-    draw(options)
+    if set(options.only) == set(ROWS):
+        draw(options)
 
 
 if __name__ == "__main__":

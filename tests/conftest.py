@@ -36,6 +36,7 @@ def _own_settings(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("ATTN_PINN_")]:
             patch.delenv(name)
         patch.setenv("ATTN_PINN_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

@@ -6,13 +6,11 @@ It is then rolled out from the reference's first frame. A periodic wake's mirror
 period later, so there it has seen nearly what it is tested on.
 """
 
-import time
-from pathlib import Path
-
 import numpy as np
 import torch
-import xarray as xr
 from neuralop.models import FNO
+
+from attn_pinn.solver.datasets import Dataset
 
 FRAMES = 21
 SIDE = 100
@@ -26,11 +24,11 @@ def _given(now: torch.Tensor, later: torch.Tensor) -> torch.Tensor:
     return torch.cat([now[:, :2], edges], dim=1)
 
 
-def errors(fields: Path, seconds: float, device: str) -> dict[str, float]:
-    """From a NetCDF file of the reference. Gives the relative L2 errors of u, v and p."""
-    wake = xr.load_dataset(fields)
-    thin, stride = max(wake.sizes["x"] // SIDE, 1), max((wake.sizes["t"] - 1) // (FRAMES - 1), 1)
-    frames = np.stack([wake[name].values[:, ::thin, ::thin] for name in "uvp"], axis=1)
+def errors(wake: Dataset, steps: int, device: str) -> dict[str, float]:
+    """The relative L2 errors of u, v and p."""
+    times, _, columns = wake.arrays["u"].shape
+    thin, stride = max(columns // SIDE, 1), max((times - 1) // (FRAMES - 1), 1)
+    frames = np.stack([wake.arrays[name][:, ::thin, ::thin] for name in "uvp"], axis=1)
     truth = torch.tensor(frames, dtype=torch.float32, device=device)
     truth[:, 2] -= truth[:, 2].mean((1, 2), keepdim=True)
     mirrored = truth.flip(2) * truth.new_tensor([1, -1, 1])[:, None, None]
@@ -43,9 +41,9 @@ def errors(fields: Path, seconds: float, device: str) -> dict[str, float]:
     def step(now: torch.Tensor, later: torch.Tensor) -> torch.Tensor:
         return network(_given(now, later)) + now * now.new_tensor([1, 1, 0])[:, None, None]
 
-    optimizer, started = torch.optim.Adam(network.parameters()), time.monotonic()
-    while (spent := (time.monotonic() - started) / seconds) < 1:
-        optimizer.param_groups[0]["lr"] = 3e-3 * (1 + np.cos(np.pi * spent))
+    optimizer = torch.optim.Adam(network.parameters())
+    for done in range(steps):
+        optimizer.param_groups[0]["lr"] = 3e-3 * (1 + np.cos(np.pi * done / steps))
         first = torch.randint(len(mirrored) - stride, (BATCH,))
         optimizer.zero_grad()
         (

@@ -19,6 +19,8 @@ SPONGE_VISCOSITY, SPONGE_ONSET = 0.1, 1.8
 """Per unit of radius, which is enough for the wide outer rings; and where it sets in, as a multiple of the reach."""
 WAKE_CROWDING = 0.7
 """Angles lie 1 - this of their mean spacing apart behind the cylinder, and 1 + this in front of it."""
+FILTER_POWER = 16
+"""Steep enough to leave waves of twice the shortest length within 2·10⁻⁵."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,15 @@ class PolarGrid:
     def sponge(self) -> Array:
         """The added viscosity of each ring: 3e-6 r at `reach`, and nothing to speak of inside it."""
         return SPONGE_VISCOSITY * self.r * np.exp(-((SPONGE_ONSET * self.reach / self.r) ** 4))
+
+    def polar_filter(self, wavenumbers: Array) -> Array:
+        """The share of each angular mode that is advected on each ring.
+
+        Crowding serves the wake. On the wall it gives waves that are shorter than the flow's, and that would set the
+        time step. No ring keeps a wave shorter than the shortest that evenly spaced angles hold on the wall.
+        """
+        shortest = self.r[:, None] / RADIUS * self.angles / 2
+        return 1 / (1 + (wavenumbers / shortest) ** FILTER_POWER)
 
     def radial_weights(self, r: Array) -> Array:
         """The matrix that interpolates from the rings to the radii `r`."""

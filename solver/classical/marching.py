@@ -77,7 +77,7 @@ class March:
         return self._levels[0].vorticity
 
     def nodal_vorticity(self) -> Array:
-        return (self.vorticity @ self.operators.to_nodes).cpu().numpy()
+        return (self.vorticity @ self.operators.to_nodes).cpu().double().numpy()
 
     def advance(self, steps: int) -> None:
         for _ in range(steps):

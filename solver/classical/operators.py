@@ -10,14 +10,17 @@ from scipy.linalg import eigh
 from torch import Tensor
 
 from attn_pinn.solver.classical.grid import RADIUS, PolarGrid
+from attn_pinn.solver.runtime.products import product
 from attn_pinn.solver.runtime.types import Array
 
 
 class Operators:
     """Advection, the stream function and the pressure. The stream function is counted from potential flow."""
 
-    def __init__(self, grid: PolarGrid, reynolds: float, device: str) -> None:
-        self.grid, self.reynolds, self.device = grid, reynolds, device
+    def __init__(
+        self, grid: PolarGrid, reynolds: float, device: str, dtype: torch.dtype = torch.float64
+    ) -> None:
+        self.grid, self.reynolds, self.device, self.dtype = grid, reynolds, device, dtype
         radial, angular = grid.radial, grid.angular
         self.wavenumbers_squared, basis = eigh(angular.stiffness(), np.diag(angular.weights))
         slope = angular.derivative @ basis
@@ -27,6 +30,7 @@ class Operators:
         self._test_xi = self.tensor(radial.derivative.T * radial.weights)
         self._test_theta = self.tensor(angular.weights[:, None] * slope)
         self._weights = self.tensor(radial.weights[:, None])
+        self._carried = self.tensor(grid.polar_filter(np.sqrt(abs(self.wavenumbers_squared))))
 
         self.viscosity = 1 / reynolds + grid.sponge
         self.mass = self.tensor((radial.weights * grid.r**2)[:, None])
@@ -42,7 +46,7 @@ class Operators:
         self._head = Elliptic(self, stiffness, radial.weights, free=slice(0, -1))
 
     def tensor(self, values: Array) -> Tensor:
-        return torch.tensor(np.ascontiguousarray(values), dtype=torch.float64, device=self.device)
+        return torch.tensor(np.ascontiguousarray(values), dtype=self.dtype, device=self.device)
 
     def stream(self, vorticity: Tensor) -> Tensor:
         """The stream function that is zero on the wall and leaves the far stream's tangential velocity alone."""
@@ -58,14 +62,14 @@ class Operators:
 
     def fluxes(self, stream: Tensor) -> tuple[Tensor, Tensor]:
         """r u_r and r u_θ at the nodes."""
-        outward = torch.addmm(self._potential_outward, stream, self.to_slope)
-        return outward, torch.addmm(self._potential_around, self.d_xi @ stream, self.to_nodes, alpha=-1)
+        outward = product(stream, self.to_slope).add_(self._potential_outward)
+        return outward, self._potential_around - product(product(self.d_xi, stream), self.to_nodes)
 
     def advection(self, vorticity: Tensor, stream: Tensor) -> Tensor:
         """The load of -∇·(u ω)."""
         outward, around = self.fluxes(stream)
-        nodal = vorticity @ self.to_nodes
-        return self._load(outward.mul_(nodal), around.mul_(nodal))
+        nodal = product(vorticity, self.to_nodes)
+        return self._load(outward.mul_(nodal), around.mul_(nodal)).mul_(self._carried)
 
     def fields(self, vorticity: Tensor) -> dict[str, Tensor]:
         """u, v, p and vorticity at the nodes. The pressure is zero far away.
@@ -95,9 +99,8 @@ class Operators:
 
     def _load(self, outward: Tensor, around: Tensor) -> Tensor:
         """∫ f·∇φ for each basis function φ, from r f_r and r f_θ at the nodes."""
-        return torch.addmm(
-            self._weights * (around @ self._test_theta), self._test_xi, outward @ self.to_modes
-        )
+        load = product(self._test_xi, product(outward, self.to_modes))
+        return load.addcmul_(self._weights, product(around, self._test_theta))
 
 
 class Elliptic:
@@ -111,15 +114,4 @@ class Elliptic:
         self._inverse = operators.tensor(1 / np.add.outer(values, operators.wavenumbers_squared))
 
     def solve(self, load: Tensor) -> Tensor:
-        return self._from_basis @ (self._to_basis @ load).mul_(self._inverse)
-
-
-class Probe:
-    """Spectral interpolation from the nodes to fixed points."""
-
-    def __init__(self, operators: Operators, x: Array, y: Array) -> None:
-        self._radial = operators.tensor(operators.grid.radial_weights(np.hypot(x, y)))
-        self._angular = operators.tensor(operators.grid.angular_weights(np.arctan2(y, x)))
-
-    def __call__(self, nodal: Tensor) -> Array:
-        return (self._radial @ nodal).mul_(self._angular).sum(dim=1).cpu().numpy()
+        return product(self._from_basis, product(self._to_basis, load).mul_(self._inverse))

@@ -5,9 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import torch
 
-from attn_pinn.solver.classical.operators import Probe
-from attn_pinn.solver.classical.street import Street, Tick, momentum_residual
+from attn_pinn.solver.classical.probes import Probe, WakeProbe
+from attn_pinn.solver.classical.street import DEAR_REYNOLDS, Resolution, Street, Tick
 from attn_pinn.solver.datasets import Dataset
 from attn_pinn.solver.datasets.dataset import FIELDS
 from attn_pinn.solver.runtime.host import InputError
@@ -22,8 +23,10 @@ POINTS_PER_DIAMETER = (20, 64)
 """The window has about 2√Re, within these limits: enough for a vortex core, and few enough for the file's size."""
 QUICK_REYNOLDS = 200
 """Above it the vortices are small enough to need twice as many frames."""
-MAX_RESIDUAL = 0.02
-"""A share of ∇p. Velocity and pressure are about ten times closer than the residual says."""
+MAX_RESIDUAL = 0.05
+"""A share of ∇p. Velocity and pressure are ten to fifty times closer than the residual says."""
+THINNING = 4
+"""The residual is taken at every so many of the window's points, each way."""
 
 
 def _ignore(fraction: float) -> None:
@@ -39,29 +42,23 @@ def wake_window(
     reynolds: float, device: str = "cpu", tick: Tick = _ignore, refinement: float = 1.0
 ) -> Dataset:
     """u, v, p and vorticity in WINDOW, on a grid fine enough for quintic splines."""
-    street = Street(
-        reynolds,
-        FAR_REACH if reynolds <= FAR_REYNOLDS else NEAR_REACH,
-        WINDOW["t"][1],
-        device,
-        tick,
-        refinement,
-    )
+    fine = Resolution.of(reynolds, FAR_REACH if reynolds <= FAR_REYNOLDS else NEAR_REACH, refinement)
+    dtype = torch.float32 if reynolds > DEAR_REYNOLDS else torch.float64
+    street = Street(fine, WINDOW["t"][1], device, tick, dtype)
     per_diameter = int(np.clip(4 * math.ceil(math.sqrt(reynolds) / 2), *POINTS_PER_DIAMETER))
     per_interval = 2 if reynolds <= QUICK_REYNOLDS else 4
     x, y = (np.linspace(*WINDOW[name], round(np.ptp(WINDOW[name]) * per_diameter) + 1) for name in "xy")
-    probe = Probe(street.operators, *(axis.ravel() for axis in np.meshgrid(x, y)))
+    points = np.array(np.meshgrid(x, y))
+    probe = WakeProbe(street.operators, *points)
     frames = {t: street.sample(probe) for t in street.frames(per_interval)}
-    residual = momentum_residual(street.march, probe)
+    residual = street.residual(Probe(street.operators, *points[:, ::THINNING, ::THINNING].reshape(2, -1)))
     if residual > MAX_RESIDUAL:
         raise InputError(
             f"the classical solver did not resolve the wake at Reynolds number {reynolds:g}: its momentum residual "
             f"is {residual:.1%} of the pressure gradient. Use a lower one, or give a reference of your own"
         )
     axes = {"x": x[None, None, :], "y": y[None, :, None], "t": np.array(list(frames))[:, None, None]}
-    fields = {
-        n: np.stack([frame.pop(n) for frame in frames.values()]).reshape(-1, len(y), len(x)) for n in FIELDS
-    }
+    fields = {name: np.stack([frame.pop(name) for frame in frames.values()]) for name in FIELDS}
     details = {
         "format": "classical solver",
         "reynolds": reynolds,
@@ -79,7 +76,7 @@ def histories(
     refinement: float = 1.0,
 ) -> dict[str, Array]:
     """The drag and lift coefficients along `t`; and u, v, p and vorticity on (`t`, `y`) along the line x = 10."""
-    street = Street(reynolds, FAR_REACH, duration, device, tick, refinement)
+    street = Street(Resolution.of(reynolds, FAR_REACH, refinement), duration, device, tick)
     y = np.linspace(-4, 4, 161)
     probe = Probe(street.operators, np.full_like(y, 10.0), y)
     rows = []

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from attn_pinn.solver.dense.channels import product
 from attn_pinn.solver.dense.network import DenseNetwork, Passes
 from attn_pinn.solver.dense.terms import Term
+from attn_pinn.solver.runtime.products import product
 
 
 class Batch(NamedTuple):
@@ -72,9 +72,13 @@ class Loss:
                 by_out, by_viscosity = pull_back(unit)
                 parts = [(torch.zeros_like(unit[0]) if by_viscosity is None else by_viscosity)[:, None]]
                 for _, by_z, below in passes.backward(rows[:3], outputs, by_out):
-                    padded = torch.nn.functional.pad(below.permute(2, 1, 0), (0, 1))
-                    padded[:, 0, -1] = 1
-                    parts.append((by_z[:neurons].permute(2, 0, 1).contiguous() @ padded).flatten(1))
+                    # The copies of a point count as further channels.
+                    left, right = (
+                        each.reshape(len(each), -1, rows.shape[1]) for each in (by_z[:neurons], below)
+                    )
+                    padded = torch.nn.functional.pad(right.permute(2, 1, 0), (0, 1))
+                    padded[:, : self.network.copies, -1] = 1
+                    parts.append((left.permute(2, 0, 1).contiguous() @ padded).flatten(1))
                 yield torch.cat(parts[::-1], dim=1), root[block] * found[component]
 
 

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from attn_pinn.solver.dense.axis import make_odd, make_odd_back
-from attn_pinn.solver.dense.channels import CHANNELS, EAGER, Pointwise, product
+from attn_pinn.solver.dense.channels import CHANNELS, EAGER, Pointwise
 from attn_pinn.solver.dense.corners import Corner, add_flow
+from attn_pinn.solver.dense.curl import POINTS, Curl, stencil
 from attn_pinn.solver.dense.embedding import Embedding
-from attn_pinn.solver.equations.state import FLOW, State
+from attn_pinn.solver.equations.state import FLOW, VELOCITY, State
 from attn_pinn.solver.physics.flow import Flow
+from attn_pinn.solver.runtime.products import product
 from attn_pinn.solver.runtime.types import Array, Packed
 
 BLOCK_BYTES = 1_400_000
@@ -42,18 +44,21 @@ class DenseNetwork:
         width: int,
         theta: Tensor | None = None,
         corners: Sequence[Corner] = (),
+        curl: Curl | None = None,
     ) -> None:
-        self.fields, self.layers, self.width = tuple(fields), layers, width
+        self.fields, self.layers, self.width, self.curl = tuple(fields), layers, width, curl
+        self.copies = POINTS if curl else 1
+        """The places at which the layers are evaluated for each point."""
         shapes = [
             (1, width, len(embedding.waves) + 1),
             (layers - 1, width, width + 1),
-            (1, len(fields), width + 1),
+            (1, len(fields) - len(VELOCITY) * bool(curl), width + 1),
             (1, 1, 1),
         ]
         self.shapes = [shape for shape in shapes if shape[0]]
         size = sum(map(math.prod, self.shapes))
         self.theta = torch.zeros(size, dtype=torch.float64) if theta is None else theta
-        self.embedding = embedding._replace(waves=embedding.waves.to(self.theta))
+        self.embedding = embedding.to(self.theta)
         self.corners = tuple(corners)
         self.pointwise = EAGER
         self.weights_and_biases = self.by_layer(self.theta)
@@ -72,12 +77,18 @@ class DenseNetwork:
 
     def with_theta(self, theta: Tensor) -> "DenseNetwork":
         """This architecture with other unknowns, on their device and in their precision."""
-        return DenseNetwork(self.embedding, self.fields, self.layers, self.width, theta, self.corners)
+        return DenseNetwork(
+            self.embedding, self.fields, self.layers, self.width, theta, self.corners, self.curl
+        )
 
     def initialise(self, rng: np.random.Generator) -> None:
         """Glorot's normal weights and zero biases."""
         for weight, _ in self.weights_and_biases:
             weight.copy_(torch.from_numpy(rng.normal(0, math.sqrt(2 / sum(weight.shape)), weight.shape)))
+
+    def delay(self, time: float) -> None:
+        """Count time from `time` on."""
+        self.embedding.delay(self.matrices(self.theta)[0], time)
 
     @property
     def viscosity(self) -> Tensor:
@@ -87,7 +98,7 @@ class DenseNetwork:
         """Nearly equal blocks that cover the points."""
         room = BLOCK_BYTES * torch.get_num_threads() if self.theta.is_cpu else GPU_BLOCK_BYTES
         each = self.width * self.theta.element_size() * (self.embedding.channels if derivatives else 1)
-        count = math.ceil(points / max(room // each, LEAST_BLOCK_POINTS))
+        count = math.ceil(points * self.copies / max(room // each, LEAST_BLOCK_POINTS))
         return [slice(points * k // count, points * (k + 1) // count) for k in range(count)]
 
     def passes(self) -> "Passes":
@@ -105,13 +116,15 @@ class DenseNetwork:
         return as_state(out, self.fields).stack(names).reshape(len(names), *shape)
 
     def pack(self) -> Packed:
-        waves, straight, steady, axis = self.embedding
+        waves, straight, steady, axis, cores = self.embedding
         sizes = {"layers": self.layers, "width": self.width, "straight": straight, "steady": steady}
         return {
             "kind": "dense",
             "fields": list(self.fields),
             "axis": axis,
             "corners": self.corners,
+            "curl": self.curl,
+            "cores": cores.tolist(),
             **sizes,
         }, {
             "theta": self.theta.cpu().numpy().copy(),
@@ -124,10 +137,12 @@ def unpack(
 ) -> DenseNetwork:
     """The network that `pack` described. This kind needs nothing from its flow."""
     waves, axis = torch.tensor(arrays["waves"]), description.get("axis", False)
-    embedding = Embedding(waves, description["straight"], description["steady"], axis)
+    cores = waves.new_tensor(description.get("cores", [])).view(-1, 3)
+    embedding = Embedding(waves, description["straight"], description["steady"], axis, cores)
     fields, theta = description.get("fields", FLOW), torch.tensor(arrays["theta"])
     corners = [Corner(*corner) for corner in description.get("corners", ())]
-    return DenseNetwork(embedding, fields, description["layers"], description["width"], theta, corners)
+    curl = Curl(*description["curl"]) if description.get("curl") else None
+    return DenseNetwork(embedding, fields, description["layers"], description["width"], theta, corners, curl)
 
 
 def as_state(out: Tensor, fields: Sequence[str]) -> State:
@@ -154,11 +169,14 @@ class Passes:
 
     def forward(self, xyt: Tensor, derivatives: bool) -> list[Tensor]:
         """The features, then each layer's output. The last is the fields."""
-        outputs = [self.network.embedding.features(xyt, derivatives)]
+        curl = self.network.curl
+        outputs = [self.network.embedding.features(stencil(xyt) if curl else xyt, derivatives)]
         for weight, bias in zip(self.weights[:-1], self.biases, strict=False):
             outputs.append(self._pointwise(outputs).forward(_apply(weight, outputs[-1]), bias))
         out = _apply(self.weights[-1], outputs[-1])
         out[:, 0].add_(self.biases[-1][:, None])
+        if curl:
+            out = curl.forward(out)
         if self.network.embedding.axis:
             make_odd(out[1], xyt[1])
         for corner in self.network.corners:
@@ -171,6 +189,8 @@ class Passes:
         """From the gradient by the last output: each layer's number, the gradient by its product, and its input."""
         if self.network.embedding.axis:
             make_odd_back(gradient[1], xyt[1])
+        if self.network.curl:
+            gradient = self.network.curl.backward(gradient)
         for layer in reversed(range(len(self.weights))):
             yield layer, gradient, outputs[layer]
             if layer:

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from attn_pinn.solver.physics.flow import Flow
-from attn_pinn.solver.physics.sampling import sample_interior
 from attn_pinn.solver.runtime.types import Array
 
 NEAR_DATA = 0.5
@@ -34,8 +33,8 @@ class Placer:
             if len(sites) > NEIGHBOURS:
                 self.sites, self.spacing = sites, KDTree(sites).query(sites, [NEIGHBOURS + 1])[0]
 
-    def sample(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        xy, t = sample_interior(self.flow, count, rng)
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        xy = self.flow.geometry.sample(count, rng)
         for share, near in (
             (NEAR_BODIES * bool(self.bodies), self._near_bodies),
             (NEAR_DATA * bool(len(self.sites)), self._near_data),
@@ -45,7 +44,7 @@ class Placer:
                 moved = near(len(chosen), rng)
                 inside = self.flow.geometry.contains(moved)
                 xy[chosen[inside]] = moved[inside]
-        return xy, t
+        return xy
 
     def _near_data(self, count: int, rng: np.random.Generator) -> Array:
         site = rng.integers(len(self.sites), size=count)

@@ -10,9 +10,9 @@ from attn_pinn.solver.dense.aids import Aids
 from attn_pinn.solver.dense.loss import Batch
 from attn_pinn.solver.dense.placing import Placer
 from attn_pinn.solver.dense.settings import Settings
+from attn_pinn.solver.dense.span import Span
 from attn_pinn.solver.dense.terms import BOUNDARY, Conditions, Interior, Term, Values
-from attn_pinn.solver.equations.state import FLOW
-from attn_pinn.solver.physics.flow import Flow
+from attn_pinn.solver.equations.state import VELOCITY
 from attn_pinn.solver.physics.sampling import sample_boundary
 from attn_pinn.solver.runtime.types import Array
 
@@ -24,6 +24,10 @@ MAX_DRAWS = 1 << 21
 """Of a round. They are in every checkpoint, so a round with more takes the same ones again."""
 IMPULSIVE_SHARE = 0.05
 """A start that contradicts the boundaries gives way to them and to the divergence, which projects it."""
+WINDOW_START_POINTS = 2
+"""Times `boundary_points`. They alone carry the flow from one window to the next."""
+WINDOW_STREAM_SHARE = 30.0
+"""Of the boundary's weight. With less, the flow would rather keep to its start than follow the inflow."""
 
 Maker = Callable[[int, np.random.Generator], Array]
 
@@ -34,12 +38,15 @@ class Pool(nn.Module):
 
     order: Tensor
     worth: Tensor
+    share: Tensor
+    """Of the weight that its term has in the loss."""
 
     def __init__(
-        self, term: Term, make: Maker, size: int, steps: int, like: Tensor, share: float = 1.0
+        self, term: Term, make: Maker, size: int, steps: int, like: Tensor, is_start: bool = False
     ) -> None:
         super().__init__()
-        self.term, self.make, self.size, self.share = term, make, size, share
+        self.term, self.make, self.size, self.is_start = term, make, size, is_start
+        self.register_buffer("share", like.new_ones(()), persistent=False)
         self.table = like.new_empty(0)
         self.parts = torch.tensor(term.parts, device=like.device)
         self.chance: Array | None = None
@@ -88,39 +95,39 @@ class Pool(nn.Module):
         return self.batch(self.table.index_select(1, columns), factors, worth)
 
 
-def pools_for(flow: Flow, aids: Aids, settings: Settings, steps: int, like: Tensor) -> list[Pool]:
+def pools_for(span: Span, aids: Aids, settings: Settings, steps: int, like: Tensor) -> list[Pool]:
     """For the equations; then for any boundary, start of the velocity, start of scalars, and stream function."""
+    flow, size, is_march = span.flow, settings.boundary_points, settings.time_windows > 1
     placer, equations, conditions = Placer(flow), Interior(flow, aids), Conditions(flow, aids)
-    scalars = flow.equations.scalars
 
     def interior(count: int, rng: np.random.Generator) -> Array:
-        return equations.table(*placer.sample(count, rng))
+        return span.local(equations.table(placer.sample(count, rng), span.times(count, rng)))
 
     def boundary(count: int, rng: np.random.Generator) -> Array:
-        return conditions.table(sample_boundary(flow, count, rng))
+        sample = sample_boundary(flow, count, rng, span.start + span.length, span.start)
+        return span.local(conditions.table(sample))
 
-    def start(count: int, rng: np.random.Generator) -> Array:
-        xy = flow.geometry.sample(count, rng)
-        return Values.table(xy, np.zeros(count), flow.initial(xy))
+    def start(names: tuple[str, ...]) -> Pool:
+        def make(count: int, rng: np.random.Generator) -> Array:
+            xy = (placer if is_march else flow.geometry).sample(count, rng)
+            return Values.table(xy, np.zeros(count), span.first_values(xy, names))
 
-    def scalars_start(count: int, rng: np.random.Generator) -> Array:
-        start = flow.start(xy := flow.geometry.sample(count, rng))
-        return Values.table(xy, np.zeros(count), np.column_stack([start[name] for name in scalars]))
+        term = Values(BOUNDARY, len(names), first=flow.equations.fields.index(names[0]))
+        return Pool(term, make, size * (WINDOW_START_POINTS if is_march else 1), steps, like, is_start=True)
+
+    def stream(count: int, rng: np.random.Generator) -> Array:
+        assert aids.stream
+        return span.local(Values.table(*aids.stream.sample(count, rng, span)))
 
     pools = [Pool(equations, interior, settings.collocation_points, steps, like)]
     if flow.edges:
-        pools.append(Pool(conditions, boundary, settings.boundary_points, steps, like))
+        pools.append(Pool(conditions, boundary, size, steps, like))
     if flow.problem.initial is not None and not flow.steady:
-        share = IMPULSIVE_SHARE if flow.starts_impulsively else 1.0
-        pools.append(Pool(Values(BOUNDARY), start, settings.boundary_points, steps, like, share))
-    if scalars and not flow.steady:
-        term = Values(BOUNDARY, len(scalars), first=len(FLOW))
-        pools.append(Pool(term, scalars_start, settings.boundary_points, steps, like))
-    if stream := aids.stream:
-        term = Values(BOUNDARY, 1, first=len(flow.equations.fields))
-        pools.append(
-            Pool(
-                term, lambda *draw: Values.table(*stream.sample(*draw)), settings.boundary_points, steps, like
-            )
-        )
+        pools.append(start(VELOCITY))
+        pools[-1].share.fill_(IMPULSIVE_SHARE if flow.starts_impulsively else 1.0)
+    if flow.equations.scalars and not flow.steady:
+        pools.append(start(tuple(flow.equations.scalars)))
+    if aids.stream:
+        pools.append(Pool(Values(BOUNDARY, 1, first=len(flow.equations.fields)), stream, size, steps, like))
+        pools[-1].share.fill_(WINDOW_STREAM_SHARE if is_march else 1.0)
     return pools

@@ -16,6 +16,14 @@ GAIN = 2.0
 """A run has stalled when doubling its length has lowered the loss by less than this factor."""
 SMALL_LOSS = 1e-5
 """Residuals of about 0.3%, which the decay that follows lowers further."""
+FIRST_WINDOW = 4
+"""The shares of the budget that the first window gets. Each other starts from a trained network, and gets one."""
+WINDOW_STEPS = 1000
+"""In a share, where there is no budget."""
+LATER_RATE, LATER_WARM_UP = 0.4, 20
+"""The later windows' share of the learning rate, and their warm-up in steps. More would undo what they start from."""
+CLOCK_LAG = 0.02
+"""Of the time: the steps may be so far behind the clock before it ends a window."""
 
 
 @dataclass
@@ -26,6 +34,8 @@ class Ending:
     end: int | None
     stop: Stop = "steps"
     losses: list[float] = field(default_factory=list)
+    window: int = 0
+    """Of a march: the one under way, which began at the step `start`."""
 
 
 class Schedule:
@@ -49,13 +59,13 @@ class Schedule:
 
     @property
     def rate(self) -> float:
-        high, low, warmup = (
-            self.settings.learning_rate,
-            self.settings.final_learning_rate,
-            self.settings.warmup_steps,
-        )
+        warmup = self.settings.warmup_steps
         warm = max(self.control.step / warmup, self._time_between(*WARM_BY_TIME)) if warmup else 1.0
-        return high * warm if warm < 1 else low + (high - low) / 2 * (1 + math.cos(math.pi * self.progress))
+        return self.settings.learning_rate * warm if warm < 1 else self._decayed()
+
+    def _decayed(self) -> float:
+        high, low = self.settings.learning_rate, self.settings.final_learning_rate
+        return low + (high - low) / 2 * (1 + math.cos(math.pi * self.progress))
 
     def stop(self, step_seconds: float) -> Stop | None:
         if self.ending.end is not None and self.control.step >= self.ending.end:
@@ -75,3 +85,35 @@ class Schedule:
         if now < SMALL_LOSS or now * GAIN > before:
             ending.start, ending.end = self.control.step, 2 * self.control.step
             ending.stop = "converged" if now < SMALL_LOSS else "stalled"
+
+
+class WindowSchedule(Schedule):
+    """The budget is shared out among the windows of a march, and the rate rises and decays in each."""
+
+    def __init__(self, settings: Settings, control: Control) -> None:
+        super().__init__(settings, control)
+        self._shares = FIRST_WINDOW + settings.time_windows - 1
+        unbudgeted = None if control.has_budget else WINDOW_STEPS * self._shares
+        self.ending = Ending(0, control.max_steps or unbudgeted)
+
+    @property
+    def progress(self) -> float:
+        """Of the window."""
+        window, by_steps = self.ending.window, self.control.step / (self.ending.end or math.inf)
+        spent = self._shares * max(by_steps, self._time_between(CLOCK_LAG, 1))
+        return min(max(spent - (FIRST_WINDOW + window - 1) if window else spent / FIRST_WINDOW, 0.0), 1.0)
+
+    @property
+    def rate(self) -> float:
+        share, warmup = (
+            (LATER_RATE, LATER_WARM_UP) if self.ending.window else (1.0, self.settings.warmup_steps)
+        )
+        return share * min((self.control.step - self.ending.start + 1) / (warmup + 1), 1) * self._decayed()
+
+    @property
+    def window_is_over(self) -> bool:
+        """The last one ends with the run."""
+        return self.progress == 1 and self.ending.window + 1 < self.settings.time_windows
+
+    def next_window(self) -> None:
+        self.ending.window, self.ending.start = self.ending.window + 1, self.control.step

@@ -11,9 +11,8 @@ from attn_pinn.solver.dense.loss import Batch, Loss
 from attn_pinn.solver.dense.network import DenseNetwork
 from attn_pinn.solver.dense.optimizers.soap import Soap
 from attn_pinn.solver.dense.settings import Settings
+from attn_pinn.solver.dense.span import Span
 from attn_pinn.solver.dense.terms import DATA, Values
-from attn_pinn.solver.physics.flow import Flow
-from attn_pinn.solver.physics.sampling import sample_interior
 from attn_pinn.solver.physics.solved import Solved
 from attn_pinn.solver.runtime.control import Control
 
@@ -25,31 +24,40 @@ IMITATION_RATE = 1e-2
 """SOAP's usual rate, whatever the job's own optimiser takes."""
 IMITATION_SHARE = 0.2
 """The most of the budget that is spent on it."""
+WINDOWS_IN_RANGE = 8
 
 
-def fresh_network(flow: Flow, aids: Aids, settings: Settings) -> DenseNetwork:
-    rng = np.random.default_rng(settings.seed)
-    embedding = Embedding.for_flow(flow, settings.fourier_features, settings.fourier_scale, rng)
+def fresh_network(span: Span, aids: Aids, settings: Settings) -> DenseNetwork:
+    flow, rng = span.flow, np.random.default_rng(settings.seed)
+    # A network that sees its window as a small part of its range of time can start the next one well.
+    duration = min(flow.duration, WINDOWS_IN_RANGE * span.length)
+    embedding = Embedding.for_flow(flow, duration, settings.fourier_features, settings.fourier_scale, rng)
     network = DenseNetwork(
-        embedding, aids.outputs(flow), settings.layers, settings.width, corners=aids.corners
+        embedding.round_bodies(aids.cores, rng),
+        aids.outputs(flow),
+        settings.layers,
+        settings.width,
+        corners=aids.corners,
+        curl=aids.curl,
     )
     network.initialise(rng)
     network.theta[-1] = math.log(flow.viscosity)
     return network.with_theta(network.theta.to(settings.device, getattr(torch, settings.precision)))
 
 
-def start_from(network: DenseNetwork, earlier: Solved, flow: Flow, control: Control) -> None:
+def start_from(network: DenseNetwork, earlier: Solved, span: Span, control: Control) -> None:
     """Take the earlier model's weights if it is built alike, and otherwise fit the fields that the two share.
 
     Both are in scaled units, so the same flow at another speed or size is a good start as it stands.
     """
-    other = earlier.network
+    flow, other = span.flow, earlier.network
     if isinstance(other, DenseNetwork) and _alike(network, other):
         network.theta[:-1] = other.theta[:-1]
         if flow.viscosity_is_unknown:
             network.theta[-1] = other.theta[-1]
         return
-    xy, t = sample_interior(flow, math.prod(IMITATION_POINTS), np.random.default_rng(0))
+    count, rng = math.prod(IMITATION_POINTS), np.random.default_rng(0)
+    xy, t = flow.geometry.sample(count, rng), span.times(count, rng)
     shared = [c for c in flow.equations.fields if c in earlier.flow.equations.fields]
     state = earlier.state(xy, np.minimum(t, earlier.end), shared)
     # A scalar that is new starts from zero, the middle of its range.
@@ -73,7 +81,13 @@ def start_from(network: DenseNetwork, earlier: Solved, flow: Flow, control: Cont
 def _alike(network: DenseNetwork, other: DenseNetwork) -> bool:
     waves = network.embedding.waves.cpu().float(), other.embedding.waves.float()
     ours, theirs = (
-        (each.fields, each.shapes, each.embedding.axis, [corner[:2] for corner in each.corners])
+        (
+            each.fields,
+            each.shapes,
+            each.embedding.waves.shape,
+            each.embedding.axis,
+            [corner[:2] for corner in each.corners],
+        )
         for each in (network, other)
     )
     return ours == theirs and torch.allclose(*waves)

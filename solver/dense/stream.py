@@ -3,14 +3,18 @@
 A divergence of 1% costs the loss next to nothing, yet over 20 widths of a channel it takes a fifth of the flow. So the
 network has one more output, with u = ∂ψ/∂y and v = −∂ψ/∂x in the loss. Along the inlet and the walls that join it, ψ is
 known: it is the flow that has come in so far. A leak then counts by its whole size, at every cross-section.
+In an unsteady plane flow, where leaks would add up over time, the velocity is the `curl` of ψ by construction.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import shapely
 
+from attn_pinn.solver.dense.curl import Curl
 from attn_pinn.solver.dense.outline import MEETING, followers
+from attn_pinn.solver.dense.span import Span
 from attn_pinn.solver.equations.state import State
 from attn_pinn.solver.physics.flow import Flow
 from attn_pinn.solver.physics.geometry import Edge
@@ -22,6 +26,9 @@ PANELS = 1024
 """Along each edge, for the midpoint rule. A jump in an inflow then costs under 0.05% of its flow."""
 TIMES = 32
 """At which a pool takes ψ along the edges of an unsteady flow. Each refill draws others."""
+SURGE_TIMES = 256
+MOST_PRESSURE_SCALE = 10.0
+"""More would leave the pressure noisy once the surge is over."""
 NO_FLOW = 1e-4
 """In scaled units. Less than this through an edge is the error of that rule."""
 
@@ -34,6 +41,16 @@ class Stream:
         self.outer_radius = flow.geometry.origin[1] / flow.geometry.length + flow.geometry.size[1]
         self.arcs = np.cumsum([0, *np.repeat([edge.length / PANELS for edge in edges], PANELS)])
         self.scale = float(np.ptp(self.along(np.linspace(0, flow.duration, 1 if flow.steady else TIMES))))
+
+    @cached_property
+    def curl(self) -> Curl | None:
+        """A flow that surges needs the pressure that speeds up all its fluid, which may be many times ρU²."""
+        flow = self.flow
+        if flow.steady or flow.equations.axisymmetric:
+            return None
+        t, size = np.linspace(0, flow.duration, SURGE_TIMES), flow.geometry.size
+        surge = np.abs(np.gradient(np.ptp(self.along(t), axis=1), t)).max() * size.max() / size.min()
+        return Curl(float(np.clip(surge, 1, MOST_PRESSURE_SCALE)), self.scale)
 
     def _breadth(self, given: dict[str, Any]) -> Any:
         """Round an axis, ψ is Stokes's stream function, whose slopes are the velocity times the radius."""
@@ -49,9 +66,9 @@ class Stream:
             through.append(np.broadcast_to(outward * breadth * edge.length / PANELS, (len(t), PANELS)))
         return np.hstack(through).cumsum(axis=1)
 
-    def sample(self, count: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+    def sample(self, count: int, rng: np.random.Generator, span: Span) -> tuple[Array, Array, Array]:
         """Points on the edges, times, and the output (count, 1) there. It is counted from its mean along them."""
-        times = rng.random(1 if self.flow.steady else TIMES) * self.flow.duration
+        times = span.times(1 if self.flow.steady else TIMES, rng)
         psi = self.along(times)
         psi -= np.trapezoid(psi, self.arcs)[:, None] / self.arcs[-1]
         panel = rng.choice(len(self.arcs) - 1, count, p=np.diff(self.arcs) / self.arcs[-1])

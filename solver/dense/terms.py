@@ -54,7 +54,10 @@ class Interior(Term):
 
     def __init__(self, flow: Flow, aids: Aids) -> None:
         self.flow, self.aids, self.outputs = flow, aids, aids.outputs(flow)
-        self.parts = (MOMENTUM,) * len(flow.equations.transported) + (DIVERGENCE,) * (3 if aids.stream else 1)
+        self._stream = None if aids.curl else aids.stream
+        self.parts = (MOMENTUM,) * len(flow.equations.transported) + (DIVERGENCE,) * (
+            3 if self._stream else 1
+        )
         self.given = (*flow.equations.given, TAPER) if aids.corners else tuple(flow.equations.given)
 
     def table(self, xy: Array, t: Array) -> Array:
@@ -74,7 +77,7 @@ class Interior(Term):
         rows = equations.residuals(state)
         if self.aids.corners:
             rows |= {c: state[TAPER] * rows[c] for c in VELOCITY}
-        of_stream = self.aids.stream.residuals(state) if self.aids.stream else []
+        of_stream = self._stream.residuals(state) if self._stream else []
         return [*(rows[c] for c in equations.transported), rows["p"], *of_stream]
 
     def residual(self, out: Tensor, table: Tensor, viscosity: Tensor) -> Tensor:

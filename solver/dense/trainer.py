@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from attn_pinn.solver import weighting
 from attn_pinn.solver.dense.aids import Aids
@@ -16,18 +17,15 @@ from attn_pinn.solver.dense.measurements import Balance, Measurements
 from attn_pinn.solver.dense.pools import pools_for
 from attn_pinn.solver.dense.replay import Replay, Step
 from attn_pinn.solver.dense.schedule import Ending, Schedule
-from attn_pinn.solver.dense.settings import Settings, defaults
-from attn_pinn.solver.dense.start import fresh_network, start_from
+from attn_pinn.solver.dense.settings import Settings
+from attn_pinn.solver.dense.span import Span
+from attn_pinn.solver.dense.start import fresh_network
 from attn_pinn.solver.dense.stepper import Stepper
 from attn_pinn.solver.dense.terms import DATA
 from attn_pinn.solver.physics.flow import Flow
-from attn_pinn.solver.physics.solved import Solved
 from attn_pinn.solver.physics.trained import Trained
 from attn_pinn.solver.runtime.control import Control, Halt, Stop
-from attn_pinn.solver.spec import Training
 from attn_pinn.solver.spec.methods import OPTIMIZERS
-
-__all__ = ["defaults", "train"]
 
 REFILL_ROUNDS = 10
 """The pools take fresh points after this many rounds, by when each has been drawn about 30 times."""
@@ -47,18 +45,6 @@ CHECK, FILL, SHUFFLE = range(3)
 """The streams of random numbers."""
 
 
-def train(flow: Flow, training: Training, control: Control, start: Solved | None = None) -> Trained:
-    """Train until `control` or the schedule says to stop, and give the best model."""
-    trainer = Trainer(flow, Settings.of(training), control)
-    if control.restored:
-        trainer.restore()
-    else:
-        if start is not None:
-            start_from(trainer.network, start, flow, control)
-        trainer.begin()
-    return trainer.run()
-
-
 class Trainer:
     def __init__(self, flow: Flow, settings: Settings, control: Control) -> None:
         self.flow, self.settings, self.control = flow, settings, control
@@ -67,13 +53,14 @@ class Trainer:
             control.restored[0].get("aided", False) if control.restored else settings.recipe == "auto"
         )
         aids = Aids.for_flow(flow) if self.aided else Aids()
-        self.network = fresh_network(flow, aids, settings)
+        self.schedule = Schedule(settings, control)
+        self.span = Span(flow, flow.duration / settings.time_windows)
+        self.network = fresh_network(self.span, aids, settings)
         self.loss = Loss(self.network)
         self.optimizer = OPTIMIZERS[settings.optimizer](self.loss)
-        self.schedule = Schedule(settings, control)
 
         theta, steps = self.network.theta, self.optimizer.round_steps
-        pools = pools_for(flow, aids, settings, steps, theta)
+        pools = pools_for(self.span, aids, settings, steps, theta)
         count = min(CHECK_POINTS, 2 * settings.collocation_points)
         self.checks = [
             pool.sample(count, self._rng(CHECK), theta.new_ones(len(weighting.TERMS))) for pool in pools
@@ -101,26 +88,30 @@ class Trainer:
     def begin(self) -> None:
         self.best.copy_(self.network.theta)
         self._keep_if_best(self._check())
-        self._fill()
-        self.stepper.shuffle(self._rng(SHUFFLE, self._round))
+        self.fill()
+        self.shuffle()
 
     def restore(self) -> None:
         assert self.control.restored
         description, arrays = self.control.restored
-        tensors = {name: torch.tensor(array) for name, array in arrays.items()}
-        self.best.copy_(tensors.pop("best"))
-        self.stepper.load_state_dict(tensors)
+        self._adopt({name: torch.tensor(array) for name, array in arrays.items()})
         self.best_parts, self.schedule.ending = description["best"], Ending(**description["ending"])
         if self.measurements:
             self.measurements.adopt(Balance(**description["balance"]))
-        self._fill()
+        self.fill()
 
     def save(self) -> None:
         description = {"aided": self.aided, "best": self.best_parts, "ending": asdict(self.schedule.ending)}
         if self.measurements:
             description["balance"] = asdict(self.measurements.balance)
-        tensors = {**self.stepper.state_dict(), "best": self.best}
-        self.control.save(description, {name: tensor.cpu().numpy() for name, tensor in tensors.items()})
+        self.control.save(description, {name: tensor.cpu().numpy() for name, tensor in self._state().items()})
+
+    def _state(self) -> dict[str, Tensor]:
+        return {**self.stepper.state_dict(), "best": self.best}
+
+    def _adopt(self, tensors: dict[str, Tensor]) -> None:
+        self.best.copy_(tensors.pop("best"))
+        self.stepper.load_state_dict(tensors)
 
     def prepare(self) -> Step:
         """The step in its fastest form."""
@@ -143,8 +134,6 @@ class Trainer:
         if stop == "suspend":
             self.save()
             return Trained(None, stop)
-        if stop != "failed" and self.control.step:
-            self._keep_if_best(self._check())
         return self._result(stop)
 
     def _loop(self) -> Stop:
@@ -159,8 +148,7 @@ class Trainer:
             seconds = time.monotonic() - started
             if not sum(parts) < BLOWN_UP * max(1.0, sum(self.best_parts or ())):
                 return "failed"
-            if control.step % self.optimizer.round_steps == 0:
-                self.review()
+            self.tend()
             if control.report_due or control.step == self.schedule.ending.end:
                 self._report(parts, rate)
             if control.checkpoint_due:
@@ -188,6 +176,11 @@ class Trainer:
         fraction = self.control.step / (self.schedule.ending.end or math.inf)
         self.control.report(fraction, total=self._total(parts), learning_rate=rate, **losses)
 
+    def tend(self) -> None:
+        """Do what is due after a step."""
+        if self.control.step % self.optimizer.round_steps == 0:
+            self.review()
+
     def review(self) -> None:
         """End a round."""
         parts = self._check()
@@ -196,13 +189,20 @@ class Trainer:
             self.stepper.factors[DATA] = self.measurements.rebalance(others, self.schedule.progress)
         self._keep_if_best(parts)
         self.schedule.observe(self._total(parts))
+        self.renew()
+
+    def renew(self) -> None:
+        """Begin a round."""
         if self.stepper.weighting.balances:
             self.stepper.balance()
         if self._round % REFILL_ROUNDS == 0:
-            self._fill()
+            self.fill()
+        self.shuffle()
+
+    def shuffle(self) -> None:
         self.stepper.shuffle(self._rng(SHUFFLE, self._round))
 
-    def _fill(self) -> None:
+    def fill(self) -> None:
         rng = self._rng(FILL, self._round // REFILL_ROUNDS)
         for pool in self.stepper.pools:
             pool.fill(rng)
@@ -224,16 +224,21 @@ class Trainer:
             self.best_parts = parts
 
     def _result(self, stop: Stop) -> Trained:
+        if stop != "failed" and self.control.step:
+            self._keep_if_best(self._check())
         self.network.theta.copy_(self.best)
         network = self.network.with_theta(self.best.cpu())
-        trained = Trained(network, stop, weighting.learned(self.stepper.weighting))
+        trained = Trained(network, stop, weighting.learned(self.stepper.weighting), self._failure(stop))
         if self.flow.viscosity_is_unknown:
             trained.viscosity = float(network.viscosity)
-        if stop == "failed":
-            trained.error = (
-                f"the loss became NaN or blew up at step {self.control.step}; lower learning_rate, which was "
-                f"{self.settings.learning_rate:g}, or raise warmup_steps. The best model before that is kept"
-            )
-        elif self.measurements:
+        if self.measurements and stop != "failed":
             judge(trained, self.flow, self.measurements, self.stepper)
         return trained
+
+    def _failure(self, stop: Stop) -> str | None:
+        if stop != "failed":
+            return None
+        return (
+            f"the loss became NaN or blew up at step {self.control.step}; lower learning_rate, which was "
+            f"{self.settings.learning_rate:g}, or raise warmup_steps. The best model before that is kept"
+        )

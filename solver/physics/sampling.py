@@ -28,13 +28,13 @@ def sample_interior(flow: Flow, count: int, rng: np.random.Generator) -> tuple[A
 
 
 def sample_boundary(
-    flow: Flow, count: int, rng: np.random.Generator, end: float | None = None
+    flow: Flow, count: int, rng: np.random.Generator, end: float | None = None, start: float = 0.0
 ) -> BoundarySample:
     """Points in random order on `flow.edges`; none if there are none. Short edges get more than their share."""
     share = np.sqrt([edge.length for edge in flow.edges])
     owner = rng.choice(len(share), count, p=share / share.sum()) if flow.edges else np.empty(0, int)
     names, shape = flow.equations.on_boundary, (len(owner), len(flow.equations.transported))
-    t = rng.random(len(owner)) * (flow.duration if end is None else end)
+    t = start + rng.random(len(owner)) * ((flow.duration if end is None else end) - start)
     sample = BoundarySample(
         np.empty((len(t), 2)), t, np.zeros((*shape, len(names))), np.empty(shape), np.empty(shape, bool)
     )

@@ -5,12 +5,13 @@ from typing import Any
 from attn_pinn.solver.runtime.registry import Registry
 
 NETWORKS: Registry[Any] = Registry(
-    "attn_pinn.solver", patches="patches.trainer", dense="dense.trainer", fit="fitting.trainer"
+    "attn_pinn.solver", patches="patches.trainer", dense="dense.training", fit="fitting.trainer"
 )
 READERS: Registry[Any] = Registry(
     "attn_pinn.solver",
     patches="patches.fields.network:unpack",
     dense="dense.network:unpack",
+    dense_windows="dense.windows:unpack",
     splines="fitting.network:unpack",
 )
 

@@ -19,6 +19,7 @@ SHARED = (
     "optimizer",
 )
 PATCHES_ONLY = ("tolerance", "patch_order", "max_patches")
+MAX_WINDOWS = 2000
 
 Points = Annotated[int, Field(ge=16, le=1_048_576)]
 Weight = Annotated[Positive, Field(le=1e12)]
@@ -57,6 +58,8 @@ class Training(Strict):
     max_patches: Annotated[int, Field(ge=4, le=20_000)] | None = None
 
     # The dense network.
+    time_windows: Annotated[int, Field(ge=1, le=MAX_WINDOWS)] | None = None
+    """The equal parts of the span on which the network is trained in turn, each from the end of the last."""
     layers: Annotated[int, Field(ge=1, le=32)] | None = None
     """The number of hidden layers."""
     width: Annotated[int, Field(ge=2, le=1024)] | None = None

@@ -10,8 +10,9 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from attn_pinn.solver.classical.grid import PolarGrid
 from attn_pinn.solver.classical.marching import March
-from attn_pinn.solver.classical.operators import Operators, Probe
-from attn_pinn.solver.classical.records import momentum_residual
+from attn_pinn.solver.classical.operators import Operators
+from attn_pinn.solver.classical.probes import Probe
+from attn_pinn.solver.classical.street import momentum_residual
 from benchmarks import gpu_checks
 from benchmarks.training import fit, relative_error, velocity
 from tests.solver.dense import test_observations as observed

@@ -51,6 +51,11 @@ def training(spec: Spec) -> Faults:
         yield ("network",), "fit needs observations; add them, or leave the network out"
     if spec.training.network == "fit" and (own := spec.training.needs("dense")):
         yield (own[0],), f"{own[0]} asks for the dense network; remove it, or the network"
+    if (spec.training.time_windows or 1) > 1 and (spec.problem.observations or not spec.problem.domain.t):
+        yield (
+            ("time_windows",),
+            "only an unsteady flow without observations is trained in windows; leave it out",
+        )
     if wants["dense"] and (beyond := _beyond_dense(spec.problem)):
         yield (), f"{beyond} needs a steady flow, and none of the dense network's settings; remove either"
     if isinstance(spec.problem.fluid.kinematic_viscosity, str) and wants["dense"]:

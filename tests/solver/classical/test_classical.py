@@ -6,7 +6,8 @@ from attn_pinn.solver import classical
 from attn_pinn.solver.classical import records, street
 from attn_pinn.solver.classical.grid import PolarGrid
 from attn_pinn.solver.classical.marching import March
-from attn_pinn.solver.classical.operators import Operators, Probe
+from attn_pinn.solver.classical.operators import Operators
+from attn_pinn.solver.classical.probes import Probe
 from attn_pinn.solver.datasets import Dataset
 from attn_pinn.solver.runtime.host import InputError
 
@@ -118,8 +119,8 @@ def test_histories_hold_forces_and_the_far_wake(short_spin_up):
     np.testing.assert_allclose(record["u"][:, [0, -1]], 1, atol=0.03)
 
 
-def test_a_cpu_refuses_what_it_cannot_resolve_before_any_work(tmp_path):
-    with pytest.raises(InputError, match="would not resolve 100000 on cpu"):
+def test_it_refuses_what_it_cannot_resolve_before_any_work(tmp_path):
+    with pytest.raises(InputError, match="would not resolve 100000 in reasonable time"):
         classical.wake(1e5, tmp_path / "wake", "cpu", pytest.fail)
 
 

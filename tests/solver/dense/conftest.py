@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from attn_pinn.solver.dense.settings import Settings
-from attn_pinn.solver.dense.trainer import Trainer, train
+from attn_pinn.solver.dense.training import train, trainer_for
 from attn_pinn.solver.intake import recipe
 from attn_pinn.solver.intake.wellposed import parse_spec
 from attn_pinn.solver.physics.flow import Flow
@@ -76,7 +75,7 @@ def prepare(tmp_path):
 def trainer(prepare):
     def trainer(*arguments, **training):
         run = prepare(*arguments, **training)
-        trainer = Trainer(run.flow, Settings.of(run.training), run.control)
+        trainer = trainer_for(run.flow, run.training, run.control)
         trainer.begin()
         return trainer
 

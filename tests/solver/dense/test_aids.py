@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from attn_pinn.solver.dense.corners import corners_of
+from attn_pinn.solver.dense.span import Span
 from attn_pinn.solver.dense.stream import STREAM, stream_of
 from attn_pinn.solver.intake.wellposed import parse_spec
 from attn_pinn.solver.physics.flow import Flow
@@ -109,7 +110,7 @@ def test_a_slow_cavity_has_its_known_eddy_and_is_stored_with_its_corners(solve, 
 )
 def test_the_stream_function_along_the_edges_is_the_flow_that_has_come_in(problem, psi):
     flow = flow_of(problem)
-    xy, t, values = stream_of(flow).sample(2000, np.random.default_rng(0))
+    xy, t, values = stream_of(flow).sample(2000, np.random.default_rng(0), Span(flow, flow.duration))
     level = values[:, 0] - psi(flow.geometry.to_user(xy)[:, 1], flow.units.user_time(t))
     assert max(np.ptp(level[t == time]) for time in np.unique(t)) < 1e-4
 

@@ -42,7 +42,7 @@ ROUND["boundaries"] = MIXED["boundaries"] | {"bottom": {"type": "axis"}}
 
 def plain_state(net, theta, xyt):
     xyt = xyt.clone().requires_grad_()
-    waves, straight, _, axis = net.embedding
+    waves, straight, _, axis, _ = net.embedding
     seen = torch.stack([xyt[0], (xyt[1] ** 2 + CORE**2).sqrt(), xyt[2]]) if axis else xyt
     phase = waves[:, :3] @ seen + waves[:, 3:]
     out = torch.cat([phase[:straight], phase[straight:].sin()])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from attn_pinn.solver.dense.trainer import train
+from attn_pinn.solver.dense.training import train
 from attn_pinn.solver.equations.navier_stokes import Given, Scalar
 from attn_pinn.solver.results.model import Model
 from benchmarks.training import relative_error
