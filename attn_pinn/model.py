@@ -1,6 +1,7 @@
 """A trained model on this machine."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -35,7 +36,7 @@ class Model(Solution):
         """The long form of the spec that was solved."""
         return self._trained.spec.to_json()
 
-    def _export(self, path: Path, wanted: Export, metrics: Json | None = None) -> None:
+    def _export(self, path: Path, wanted: Export, metrics: Callable[[], Json] = dict) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with engine(), tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
             from attn_pinn.solver.results.export.regrid import Grid, regrid
@@ -58,7 +59,7 @@ def model_file(path: Path) -> Path:
     return file
 
 
-def convert(source: Path, path: Path, wanted: Export, metrics: Json | None) -> None:
+def convert(source: Path, path: Path, wanted: Export, metrics: Callable[[], Json]) -> None:
     """Write a part of a fields file in another format."""
     with engine():
         from attn_pinn.solver.results.export import open_fields
@@ -69,4 +70,4 @@ def convert(source: Path, path: Path, wanted: Export, metrics: Json | None) -> N
         look = Look(wanted.overlay, wanted.low, wanted.high)
         with open_fields(source) as fields, replacing(path) as file:
             chosen = fields.select([wanted.name] if wanted.name else [], wanted.t)
-            file.writelines(FORMATS[wanted.format].encode(chosen.shown(look, metrics or {})))
+            file.writelines(FORMATS[wanted.format].encode(chosen.shown(look, metrics)))

@@ -1,10 +1,11 @@
 """A folder of results on this machine."""
 
-import json
 import shutil
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import orjson
 
 from attn_pinn.errors import Error
 from attn_pinn.files import staging_result
@@ -35,7 +36,7 @@ class Result(Solution):
         return Model.load(self._file(MODEL))
 
     def metrics(self) -> Json:
-        return dict(json.loads(self._file(METRICS).read_bytes()))
+        return dict(orjson.loads(self._file(METRICS).read_bytes()))
 
     def losses(self) -> "pd.DataFrame":
         import pandas as pd
@@ -51,7 +52,7 @@ class Result(Solution):
         return Result(folder, self.status)
 
     def _export(self, path: Path, wanted: Export) -> None:
-        metrics = self.metrics() if (self.folder / METRICS).is_file() else None
+        metrics = self.metrics if (self.folder / METRICS).is_file() else dict
         has_only_model = not (self.folder / FIELDS).exists() and (self.folder / MODEL).exists()
         if all(part is None for part in wanted.grid) and not has_only_model:
             convert(self._file(FIELDS), path, wanted, metrics)

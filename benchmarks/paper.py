@@ -31,7 +31,7 @@ ROWS: dict[str, tuple[dict[str, Any] | None, str]] = {
     "GradNorm-PINN": ({"recipe": "paper", "weighting": "gradnorm"}, "6.4, 8.9, 15.2"),
     "FNO": (None, "3.1, 4.0, 7.7"),
     "Attn-PINN": ({"recipe": "paper"}, "1.7, 2.2, 4.9"),
-    "auto": ({}, ""),
+    "auto": ({"max_seconds": 600}, ""),
 }
 """Each method's settings, and the errors that the paper gives for it."""
 
@@ -89,7 +89,7 @@ def measure(name: str, options: argparse.Namespace) -> None:
         seconds = time.process_time() - began
     else:
         host = Keeper(folder)
-        training = training | {"steps": options.steps} if training else {}
+        training = training | ({"steps": options.steps} if "recipe" in training else {})
         spec = {"problem": problem(options), "training": training | {"device": options.device}}
         outcome = run(host.parse(spec), folder, host)
         assert outcome.metrics, outcome.error

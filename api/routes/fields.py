@@ -95,10 +95,11 @@ def _respond(job: Job, store: Store, request: Request, name: str | None, choice:
 
 
 def _encode(job: Job, store: Store, name: str | None, choice: Choice) -> Iterator[bytes]:
-    metrics = orjson.loads(result_file(store, job, METRICS).readall())
+    stored = result_file(store, job, METRICS)
     look = Look(choice.overlay, choice.low, choice.high)
     with chosen_fields(job, store, name, choice) as fields:
-        yield from _gathered(FORMATS[choice.format].encode(fields.shown(look, metrics)))
+        shown = fields.shown(look, lambda: orjson.loads(stored.readall()))
+        yield from _gathered(FORMATS[choice.format].encode(shown))
 
 
 def edges_of(window: str | None) -> list[float] | None:

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.cluster import Service
-from benchmarks.interfaces import features
+from benchmarks.interfaces import features, jobs
 from benchmarks.interfaces.bench import Bench, wire
 from benchmarks.interfaces.exports import exports
 from benchmarks.interfaces.growth import growth
@@ -18,6 +18,8 @@ from benchmarks.interfaces.scaling import scaling
 PARTS = {
     "start_up": ("Starting", features.start_up),
     "validation": ("Validation", features.validation),
+    "solves": ("Whole jobs", jobs.solves),
+    "formats": ("Other files", jobs.other_files),
     "upload": ("Data", features.upload),
     "training": ("Training steps", features.training),
     "metrics": ("Metrics", features.metrics),

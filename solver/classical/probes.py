@@ -25,7 +25,7 @@ class Probe:
 
 
 class WakeProbe:
-    """For very many points behind the cylinder: spectral interpolation to a fine polar lattice, then quintic splines."""
+    """For very many points behind the cylinder: spectral interpolation to a polar lattice, then quintic splines."""
 
     def __init__(self, operators: Operators, x: Array, y: Array) -> None:
         grid = operators.grid

@@ -18,7 +18,7 @@ COORDINATES = 3
 
 
 def cores_of(flow: Flow) -> Array:
-    """(bodies, 3): the centre and radius of the largest circle in each. They would break a periodic or axial symmetry."""
+    """(bodies, 3): the centre and radius of the largest circle in each. None under a periodic or axial symmetry."""
     if any(flow.geometry.periodic) or flow.equations.axisymmetric:
         return np.empty((0, 3))
     radii = [shapely.maximum_inscribed_circle(body) for body in flow.geometry.obstacles.values()]

@@ -1,16 +1,17 @@
 """What a run on observations found out about them, as figures and in plain words."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from attn_pinn.solver.dense.gauges import Gauges
 from attn_pinn.solver.dense.measurements import Measurements
 from attn_pinn.solver.dense.stepper import Stepper
 from attn_pinn.solver.dense.uncertainty import viscosity_uncertainty
 from attn_pinn.solver.equations.state import VELOCITY, State, slopes
+from attn_pinn.solver.physics.comparison import rms
 from attn_pinn.solver.physics.flow import Flow
 from attn_pinn.solver.physics.trained import Trained
 from attn_pinn.solver.spec.boundaries import Open
@@ -30,6 +31,16 @@ LEAST_DISTINCT = 0.02
 MOST_UNCERTAIN = 0.1
 """Of the viscosity. Beyond this the linearisation that gives the figure no longer holds."""
 SPARSE_MEND = "Add observations, or state the boundaries that are known."
+USELESS = 0.15
+"""Of any of those three shares. Up to it, short training may be the cause; beyond, the pressure is withheld."""
+WORSE = 2.0
+"""Times the noise: a misfit of taps or probes that is not noise."""
+WITHHELD = " The pressure and the forces are withheld."
+
+
+class Doubt(NamedTuple):
+    words: str
+    keeps_pressure: bool = False
 
 
 def judge(trained: Trained, flow: Flow, measurements: Measurements, stepper: Stepper) -> None:
@@ -49,14 +60,40 @@ def judge(trained: Trained, flow: Flow, measurements: Measurements, stepper: Ste
         ),
         "weight": measurements.balance.weight,
     }
-    if flow.observations and (given := len(flow.observations.t)) > measurements.count:
-        trained.notes.append(f"A random {measurements.count:,} of the {given:,} observations were used.")
-    trained.doubts += _doubts(trained, flow, measurements)
+    if measurements.given > measurements.count:
+        trained.notes.append(
+            f"A random {measurements.count:,} of the {measurements.given:,} vectors were used."
+        )
+    if doubt := _doubt(trained, flow, measurements):
+        trained.withheld = () if doubt.keeps_pressure else ("p",)
+        trained.doubts.append(doubt.words + WITHHELD * bool(trained.withheld))
+    if measurements.gauges:
+        _judge_gauges(trained, flow, measurements.gauges, measurements)
+    is_known = {"velocity": True, "vorticity": True, "pressure": not trained.withheld}
     if flow.viscosity_is_unknown and trained.stop != "cancel":
-        trained.metrics["inferred"] = _judge_viscosity(trained, flow, measurements, stepper)
+        is_known["kinematic_viscosity"] = _judge_viscosity(trained, flow, measurements, stepper)
+    # One that is known is as good as the run, whose verdict is still to come.
+    trained.metrics["quantities"] = {
+        name: {"verdict": None if known else "unknown", "uncertainty": None}
+        for name, known in is_known.items()
+    }
 
 
-def _doubts(trained: Trained, flow: Flow, measurements: Measurements) -> Iterator[str]:
+def _judge_gauges(trained: Trained, flow: Flow, gauges: Gauges, measurements: Measurements) -> None:
+    gauges.level()
+    probes, taps = gauges.misfit(of_pressure=False), gauges.misfit(of_pressure=True)
+    trained.metrics["observations"]["pressure_misfit"] = taps and taps * flow.units.pressure
+    stated = [each.noise or 0.0 for each in flow.problem.observed().values()]
+    for name, misfit, unit in (("probes", probes, flow.units.velocity), ("taps", taps, flow.units.pressure)):
+        noise = max(math.sqrt(measurements.misfit().noise), max(stated) / unit)
+        if misfit and misfit > WORSE * noise + UNEXPLAINED * measurements.spread:
+            trained.doubts.append(
+                f"The {name} are missed by {misfit * unit:.3g}, which is more than noise. Check their units, places "
+                "and times against the vectors', give their `noise`, or allow more time."
+            )
+
+
+def _doubt(trained: Trained, flow: Flow, measurements: Measurements) -> Doubt | None:
     misfit, held_back, spread = measurements.misfit(), measurements.held_back_misfit(), measurements.spread
     divergence, momentum = _imbalance(trained, flow, measurements)
     unexplained = math.sqrt(max(misfit.shared, 0)) / spread
@@ -66,25 +103,30 @@ def _doubts(trained: Trained, flow: Flow, measurements: Measurements) -> Iterato
         f"not balance, and {unexplained:.0%} of the data's variation is left that is not noise."
     )
     if held_back is None and any(isinstance(edge.condition, Open) for edge in flow.geometry.edges):
-        yield f"There are too few observations to determine or check the flow: {measurements.count}. {SPARSE_MEND}"
-    elif max(divergence, momentum) <= IMBALANCE and unexplained <= UNEXPLAINED:
-        if unpredicted > UNPREDICTED:
-            yield (
-                "The observations are too sparse to determine the flow between them: those held back were missed "
-                f"by {unpredicted:.0%} of the data's variation. {SPARSE_MEND}"
-            )
-    elif measurements.is_strained:
-        yield (
+        return Doubt(
+            f"There are too few observations to determine or check the flow: {measurements.count}. {SPARSE_MEND}"
+        )
+    if max(divergence, momentum) <= IMBALANCE and unexplained <= UNEXPLAINED:
+        if unpredicted <= UNPREDICTED:
+            return None
+        return Doubt(
+            "The observations are too sparse to determine the flow between them: those held back were missed "
+            f"by {unpredicted:.0%} of the data's variation. {SPARSE_MEND}"
+        )
+    keeps_pressure = max(divergence, momentum, unexplained) <= USELESS
+    if measurements.is_strained:
+        return Doubt(
             f"The observations and the equations disagree: {figures} A cut through a 3-D flow, a time average, and "
             "one snapshot of an unsteady flow all do that. Velocity and vorticity are then only a smooth fit to the "
             "data, and the pressure is not to be trusted. Otherwise check the units, the viscosity and the direction "
-            "of y, or allow more time."
+            "of y, or allow more time.",
+            keeps_pressure,
         )
-    else:
-        yield (
-            f"The observations and the equations are not both met: {figures} Allow more time. If that does not help, "
-            "they disagree, as for a cut through a 3-D flow."
-        )
+    return Doubt(
+        f"The observations and the equations are not both met: {figures} Allow more time. If that does not help, "
+        "they disagree, as for a cut through a 3-D flow.",
+        keeps_pressure,
+    )
 
 
 def _imbalance(trained: Trained, flow: Flow, measurements: Measurements) -> tuple[float, float]:
@@ -98,18 +140,13 @@ def _imbalance(trained: Trained, flow: Flow, measurements: Measurements) -> tupl
     )
     equations = replace(flow.equations, viscosity=viscosity)
     rows, parts = equations.residuals(s), equations.parts(s)
-    gradient = _rms(*s.stack(slopes(*VELOCITY)), LEAST_TERM)
-    terms = _rms(*parts["u"], *parts["v"], LEAST_TERM * gradient)
-    return _rms(rows["p"]) / gradient, _rms(rows["u"], rows["v"]) / terms
+    gradient = rms(*s.stack(slopes(*VELOCITY)), LEAST_TERM)
+    terms = rms(*parts["u"], *parts["v"], LEAST_TERM * gradient)
+    return rms(rows["p"]) / gradient, rms(rows["u"], rows["v"]) / terms
 
 
-def _rms(*components: Any) -> float:
-    return math.sqrt(sum(np.mean(np.square(component)) for component in components))
-
-
-def _judge_viscosity(
-    trained: Trained, flow: Flow, measurements: Measurements, stepper: Stepper
-) -> dict[str, Any]:
+def _judge_viscosity(trained: Trained, flow: Flow, measurements: Measurements, stepper: Stepper) -> bool:
+    """Whether the observations determine it."""
     rng, count = np.random.default_rng(0), min(measurements.count, DATA_POINTS)
     observed = measurements.columns(rng.choice(measurements.count, count, replace=False))
     batches = [pool.sample(POINTS, rng, stepper.factors) for pool in stepper.pools[:-1]]
@@ -117,7 +154,8 @@ def _judge_viscosity(
     found = viscosity_uncertainty(stepper.loss, batches)
     relative = min(math.hypot(found.scatter, found.pending), 1e6)
     assert trained.viscosity is not None
-    if found.distinct < LEAST_DISTINCT or relative > MOST_UNCERTAIN:
+    is_determined = found.distinct >= LEAST_DISTINCT and relative <= MOST_UNCERTAIN
+    if not is_determined:
         trained.doubts.append(
             "The observations cannot determine the viscosity: "
             + (
@@ -127,4 +165,6 @@ def _judge_viscosity(
             )
             + "Give its value, or add observations where vorticity spreads or decays, as near a wall or over time."
         )
-    return {"kinematic_viscosity_uncertainty": relative * trained.viscosity * flow.units.viscosity}
+    uncertainty = relative * trained.viscosity * flow.units.viscosity
+    trained.metrics["inferred"] = {"kinematic_viscosity_uncertainty": uncertainty}
+    return is_determined

@@ -16,6 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from attn_pinn.solver.dense.gauges import Gauges, readings_of
 from attn_pinn.solver.dense.loss import Loss
 from attn_pinn.solver.dense.neighbours import Neighbours
 from attn_pinn.solver.dense.pools import Pool
@@ -90,7 +91,9 @@ class Measurements:
         assert flow.observations
         self.loss, self.is_fixed = loss, settings.data_weight is not None
         rng, (xy, t, velocity) = np.random.default_rng(settings.seed), flow.observations[:3]
-        used = rng.choice(len(t), MOST_USED, replace=False) if len(t) > MOST_USED else slice(None)
+        used = np.flatnonzero(flow.observations.is_vector)
+        self.given = flow.observations.frames.vectors if flow.observations.frames else len(used)
+        used = rng.choice(used, MOST_USED, replace=False) if len(used) > MOST_USED else used
         self.table = table = Values.table(xy[used], t[used], velocity[used])
         self.count = table.shape[1]
         self.spread = max(math.sqrt(table[3:].var(axis=1).sum()), LEAST_SPREAD)
@@ -111,6 +114,9 @@ class Measurements:
         self.term = Measured(theta.new_ones(()))
         size = min(len(self.kept) + self.span, settings.data_points)
         self.pool = Pool(self.term, lambda *_: pooled, size, steps, theta)
+        readings = readings_of(flow.observations)
+        self.gauges = Gauges(readings, self.count, settings, loss, steps) if readings.size else None
+        self.pools = [self.gauges.pool, self.pool] if self.gauges else [self.pool]
         self.adopt(Balance(settings.data_weight or (SNAPSHOT_WEIGHT if self.span else FIRST_WEIGHT)))
 
     def columns(self, which: NDArray[np.int64]) -> Tensor:
@@ -151,6 +157,8 @@ class Measurements:
     def rebalance(self, others: float, progress: float) -> float:
         """The weight for the next round, given the sum of the other parts of the loss and the decay's progress."""
         balance, misfit = self.balance, self.misfit()
+        if self.gauges:
+            self.gauges.level()
         if misfit.shared <= WHITE * misfit.total:
             wanted = 0.0
         elif misfit.shared > (PLAIN * self.spread) ** 2:

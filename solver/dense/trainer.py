@@ -68,7 +68,7 @@ class Trainer:
         self.measurements = Measurements(flow, settings, self.loss, steps) if flow.observations else None
         factors = [1.0, settings.divergence_weight, settings.boundary_weight, 1.0]
         if self.measurements:
-            pools.append(self.measurements.pool)
+            pools += self.measurements.pools
             factors[DATA] = self.measurements.balance.weight
             self.schedule.reserve = (
                 min(UNCERTAINTY_SECONDS, UNCERTAINTY_SHARE * control.max_seconds) * flow.viscosity_is_unknown
@@ -87,6 +87,8 @@ class Trainer:
 
     def begin(self) -> None:
         self.best.copy_(self.network.theta)
+        if self.measurements and self.measurements.gauges:
+            self.measurements.gauges.level()
         self._keep_if_best(self._check())
         self.fill()
         self.shuffle()

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from attn_pinn.solver.equations.state import FLOW, VELOCITY, State, slopes
 from attn_pinn.solver.fitting.estimate import Estimate
-from attn_pinn.solver.physics.comparison import least_pressure
+from attn_pinn.solver.physics.comparison import least_pressure, rms
 from attn_pinn.solver.physics.flow import Flow
 from attn_pinn.solver.physics.loads import FIRST_FLUX, FLOW_RATE, FORCE, by_name, parts_of
 from attn_pinn.solver.physics.loads import uncertainties as load_uncertainties
@@ -35,10 +34,6 @@ DIVERGENT = 0.1
 VISCOSITY_MEND = (
     "Give its value, or add pressure taps, or observations where vorticity spreads, as near a body."
 )
-
-
-def rms(*components: Any) -> float:
-    return math.sqrt(sum(np.mean(np.square(component)) for component in components))
 
 
 def grade(name: str, uncertainty: float) -> str:

@@ -1,15 +1,13 @@
-"""Time-resolved vectors as frames on shared positions."""
-
-from dataclasses import dataclass
-from typing import Self
+"""Whether time-resolved vectors can be fitted frame by frame."""
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from attn_pinn.solver.fitting.readings import NEIGHBOURS
 from attn_pinn.solver.physics.flow import Flow
+from attn_pinn.solver.physics.frames import Frames
 from attn_pinn.solver.physics.observations import Observations
-from attn_pinn.solver.runtime.types import Array, Indices
+from attn_pinn.solver.runtime.types import Indices
 from attn_pinn.solver.spec.boundaries import Open
 from attn_pinn.solver.spec.boundaries.wall import Wall
 from attn_pinn.solver.spec.problem import Forcing
@@ -22,35 +20,30 @@ LONGEST_GAP = 2.5
 """In median steps: between frames, or before the first or after the last."""
 
 
-@dataclass(frozen=True, eq=False)
-class Frames:
-    table: Observations
-    times: Array
-    sites: Array
-    """(sites, 2)"""
-    frame: Indices
-    site: Indices
-    """Of each row of the table."""
-
-    @classmethod
-    def of(cls, table: Observations) -> Self:
-        (times, frame), (x, column), (y, row) = (
-            np.unique(c, return_inverse=True) for c in (table.t, *table.xy.T)
+def frames_of(table: Observations) -> Frames | None:
+    """None if the vectors do not share their positions."""
+    if table.frames:
+        return (
+            table.frames
+            if table.frames.vectors >= FILLED * len(table.frames.times) * len(table.frames.sites)
+            else None
         )
-        keys, site = np.unique(column * len(y) + row, return_inverse=True)
-        return cls(table, times, np.column_stack([x[keys // len(y)], y[keys % len(y)]]), frame, site)
+    (times, frame), (x, column), (y, row) = (
+        np.unique(c, return_inverse=True) for c in (table.t, *table.xy.T)
+    )
+    keys, site = np.unique(column * len(y) + row, return_inverse=True)
+    if len(site) < FILLED * len(times) * len(keys):
+        return None
+    found = np.full((2, len(times), len(keys)), np.nan)
+    found[:, frame, site] = table.velocity.T
+    return Frames.whole(times, np.column_stack([x[keys // len(y)], y[keys % len(y)]]), *found)
 
-    def velocities(self) -> Array:
-        """(frames, 2 × sites): u at each site and then v, with NaN for a missing vector."""
-        found = np.full((len(self.times), 2, len(self.sites)), np.nan)
-        found[self.frame, :, self.site] = self.table.velocity
-        return found.reshape(len(found), -1)
 
-    def neighbours(self, seen: np.ndarray) -> Indices:
-        """Among the columns of `velocities` that are `seen`: the nearest others of the same component."""
-        sites = self.sites[seen[: len(self.sites)]]
-        near = KDTree(sites).query(sites, 1 + NEIGHBOURS)[1][:, 1:]
-        return np.vstack([near, near + len(sites)])
+def neighbours_of(frames: Frames, seen: np.ndarray) -> Indices:
+    """Among the columns of its `velocities` that are `seen`: the nearest others of the same component."""
+    sites = frames.sites[seen[: len(frames.sites)]]
+    near = KDTree(sites).query(sites, 1 + NEIGHBOURS)[1][:, 1:]
+    return np.vstack([near, near + len(sites)])
 
 
 def lack(flow: Flow) -> str | None:
@@ -68,10 +61,11 @@ def lack(flow: Flow) -> str | None:
         or not all(isinstance(c, Open | Wall) for _, c in problem.conditions())
     ):
         return "a plane flow between walls and open sides, without a start or a force"
-    frames = Frames.of(flow.observations)
-    times, sites = frames.times, len(frames.sites)
-    if len(times) < FEWEST_FRAMES or sites < FEWEST_SITES or len(frames.site) < FILLED * len(times) * sites:
+    if not flow.observations.is_vectors_only:
+        return "both components at every point, and no pressures"
+    frames = frames_of(flow.observations)
+    if not frames or len(frames.times) < FEWEST_FRAMES or len(frames.sites) < FEWEST_SITES:
         return f"at least {FEWEST_FRAMES} frames of {FEWEST_SITES} vectors at the same positions"
-    if np.diff(np.r_[0, times, flow.duration]).max() > LONGEST_GAP * np.median(np.diff(times)):
+    if np.diff(np.r_[0, frames.times, flow.duration]).max() > LONGEST_GAP * np.median(np.diff(frames.times)):
         return "frames all through domain.t"
     return None

@@ -18,7 +18,7 @@ from attn_pinn.solver.fitting.forward import Forward
 from attn_pinn.solver.fitting.readings import Readings
 from attn_pinn.solver.fitting.unknowns import Trial
 from attn_pinn.solver.patches.fields.network import PatchNetwork
-from attn_pinn.solver.patches.fields.transfer import fitted
+from attn_pinn.solver.patches.fields.transfer import fitted_fields
 from attn_pinn.solver.patches.fields.triangles import TrianglePatches
 from attn_pinn.solver.patches.fields.window import Window
 from attn_pinn.solver.physics.flow import Flow
@@ -189,13 +189,11 @@ def _estimate(search: Search) -> Estimate:
     trained.check = trained.check and trained.check._replace(scatter=scatter)
 
     def mapped(values: Callable[[Array], dict[str, Array]]) -> PatchNetwork:
-        def stacked(xy: Array) -> Array:
-            found = values(xy)
-            return np.array([found.get(name, np.zeros(len(xy))) for name in trial.equations.fields])[:, None]
-
         mesh, basis = forward.space.mesh, forward.space.basis
         patches = TrianglePatches(mesh, basis, trial.equations.fields)
-        return PatchNetwork.still(Window(patches, np.zeros(1), fitted(mesh, basis, stacked)))
+        return PatchNetwork.still(
+            Window(patches, np.zeros(1), fitted_fields(mesh, basis, trial.equations.fields, values)[None])
+        )
 
     def draws(xy: Array, name: str) -> Array:
         return forward.design(xy, name) @ changes

@@ -12,7 +12,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.ndimage import gaussian_filter
 
 from attn_pinn.solver.equations.state import VELOCITY, State, slopes
 from attn_pinn.solver.fitting.estimate import Estimate
@@ -70,13 +69,12 @@ def balance(flow: Flow, velocity: Smoothed, xy: Array) -> Rows:
 
 
 def local_size(splines: Splines, xy: Array, residual: Array) -> Array:
-    """The RMS of the residuals round each of the points, and at least that which is typical of all."""
-    cell = tuple(np.searchsorted(knots, xy[:, k]) for k, knots in enumerate(splines.knots))
-    sums = np.zeros((2, *(len(knots) for knots in splines.knots)))
-    np.add.at(sums[0], cell, np.square(residual.reshape(2, -1)).mean(0))
-    np.add.at(sums[1], cell, 1)
-    total, count = (gaussian_filter(each, NEIGHBOURHOOD)[cell] for each in sums)
-    return np.tile(np.sqrt(total / count + np.median(total / count) + 1e-20), 2)
+    """The RMS of the residuals round each of the points, and at least that which is typical of all.
+
+    Each component has its own: a thin layer that spoils the balance along it leaves that across it intact.
+    """
+    squares = np.concatenate([splines.around(xy, each**2, NEIGHBOURHOOD) for each in residual.reshape(2, -1)])
+    return np.sqrt(squares + np.median(squares) + 1e-20)
 
 
 def at_walls(flow: Flow, splines: Splines, found: dict[str, Array]) -> Array:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from attn_pinn.solver.equations.state import FLOW, VELOCITY, State
 from attn_pinn.solver.fitting.findings import LEAST_VORTICITY, grade, judge
-from attn_pinn.solver.fitting.frames import Frames
+from attn_pinn.solver.fitting.frames import frames_of, neighbours_of
 from attn_pinn.solver.fitting.modes import Denoiser, bridged
 from attn_pinn.solver.fitting.network import SplineNetwork, mixing
 from attn_pinn.solver.fitting.pressure import integrator, regional_signs
@@ -102,8 +102,9 @@ def _squares(s: State, kept: slice) -> Array:
 
 def fitted(flow: Flow, control: Control, rng: np.random.Generator) -> Trained:
     assert flow.observations
-    frames, tick = Frames.of(flow.observations), control.heed_host
-    times, measured = frames.times, frames.velocities()
+    frames, tick = frames_of(flow.observations), control.heed_host
+    assert frames
+    times = frames.times
     splines = Splines.over(
         flow.geometry, frames.sites, int(np.clip(len(frames.sites) / SITES_PER_CELL, *CELLS))
     )
@@ -116,14 +117,15 @@ def fitted(flow: Flow, control: Control, rng: np.random.Generator) -> Trained:
     shared = 0.0
     for read, kept in _runs(len(times)):
         tick()
-        seen = np.isfinite(measured[read]).mean(0) >= SEEN
-        given = measured[read][:, seen]
+        measured = frames.velocities(read)
+        seen = np.isfinite(measured).mean(0) >= SEEN
+        given = measured[:, seen]
         if not np.array_equal(seen, used):
             used, data = seen, Rows(matrix[seen], bridged(times[read], given)[0][len(given) // 2])
             decades = (
                 decades or Regression(data, terms, FIRST_DECADES).tuned(list(terms), tick, [2.0, 1.0]).decades
             )
-            denoised, neighbours = Denoiser(data, terms, decades, tick), frames.neighbours(seen)
+            denoised, neighbours = Denoiser(data, terms, decades, tick), neighbours_of(frames, seen)
         whole, unknown = denoised.mended(times[read], given, neighbours)
         spurious = int(np.count_nonzero((unknown & np.isfinite(given))[kept]))
         velocity = denoised(times[read], whole)
@@ -144,7 +146,8 @@ def fitted(flow: Flow, control: Control, rng: np.random.Generator) -> Trained:
         control.report(min(read.stop / len(times), 1), data=float(np.square(residual).mean()))
 
     sizes, errors = np.sqrt(sizes / len(times)), np.sqrt(errors / len(times))
-    lost = lost_detail(splines, math.sqrt(max(shared, 0) / len(times)))
+    chance = 2 * misfit / math.sqrt(frames.vectors)
+    lost = lost_detail(splines, math.sqrt(max(shared - chance, 0) / len(times)))
     errors = np.hypot(errors, [lost["velocity"], lost["vorticity"], lost["velocity"] * sizes[0]])
     least = [1e-9, LEAST_VORTICITY * sizes[0], least_pressure(flow, sizes[0])]
     shares = dict(zip(("velocity", "vorticity", "pressure"), errors / np.maximum(sizes, least), strict=True))
@@ -156,7 +159,7 @@ def fitted(flow: Flow, control: Control, rng: np.random.Generator) -> Trained:
     noise = math.sqrt(misfit / len(times)) * flow.units.velocity
     trained.metrics["observations"] = {
         "method": "series",
-        "used": len(frames.site),
+        "used": frames.vectors,
         "misfit": math.sqrt(2) * noise,
         "noise": noise,
         "outliers": outliers,

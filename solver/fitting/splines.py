@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 from scipy.interpolate import BSpline, PchipInterpolator
+from scipy.ndimage import gaussian_filter
 from scipy.sparse import csr_array
 
 from attn_pinn.solver.physics.geometry import Geometry, gauss
@@ -82,6 +83,15 @@ class Splines:
             for knots in self.knots
         )
         return _grid(x, y)[np.argsort(self._numbers.ravel())]
+
+    def around(self, xy: Array, values: np.ndarray, cells: float) -> np.ndarray:
+        """At each of the points, the mean of their `values` within about so many cells."""
+        cell = tuple(np.searchsorted(knots, xy[:, k]) for k, knots in enumerate(self.knots))
+        sums = np.zeros((2, *(len(knots) for knots in self.knots)), values.dtype)
+        np.add.at(sums[0], cell, values)
+        np.add.at(sums[1], cell, 1)
+        total, count = (gaussian_filter(each, cells)[cell] for each in sums)
+        return total / count
 
     def points(self, geometry: Geometry) -> tuple[Array, Array]:
         """Four in each cell, as far as they are in the fluid; and the size of the cell at each."""

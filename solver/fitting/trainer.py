@@ -1,6 +1,7 @@
 """The entry points of a fit. It takes the strongest equations that the data bears out."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,16 @@ from threadpoolctl import threadpool_limits
 from attn_pinn.solver.equations.state import FLOW, VELOCITY
 from attn_pinn.solver.fitting import series
 from attn_pinn.solver.fitting.estimate import Estimate
-from attn_pinn.solver.fitting.findings import DIVERGENT, POINTS, divergence_share, finished, rms
+from attn_pinn.solver.fitting.findings import DIVERGENT, POINTS, divergence_share, finished
 from attn_pinn.solver.fitting.frames import lack
 from attn_pinn.solver.fitting.laminar import laminar_flow
+from attn_pinn.solver.fitting.layers import layered
 from attn_pinn.solver.fitting.mean import mean_flow
 from attn_pinn.solver.fitting.readings import STRESSES, Readings
 from attn_pinn.solver.fitting.smooth import Smoothed, held_back_misfit, smoothed, without_pressure
 from attn_pinn.solver.fitting.splines import Splines
 from attn_pinn.solver.patches import trainer as patches
+from attn_pinn.solver.physics.comparison import rms
 from attn_pinn.solver.physics.flow import Flow
 from attn_pinn.solver.physics.solved import Solved
 from attn_pinn.solver.physics.trained import Trained
@@ -108,12 +111,17 @@ def _steady(flow: Flow, training: Training, control: Control) -> Trained:
     control.step += 1
     control.report(data=float(np.square(smooth.residual).sum() / max(len(smooth.readings), 1)))
 
+    def velocity_only(why: str) -> Estimate:
+        return without_pressure(layered(flow, smooth, control.heed_host), why, rng)
+
     if not flow.problem.is_averaged:
-        estimate = _laminar_or_smooth(flow, training, control, readings.only(*FLOW), smooth, missed, rng)
+        estimate = _laminar_or_smooth(
+            flow, training, control, readings.only(*FLOW), smooth, missed, velocity_only
+        )
     elif not has_stresses:
-        estimate = without_pressure(smooth, NO_STRESSES, rng)
+        estimate = velocity_only(NO_STRESSES)
     elif flow.equations.axisymmetric or flow.equations.depth or flow.equations.scalars:
-        estimate = without_pressure(smooth, NOT_PLANAR, rng)
+        estimate = velocity_only(NOT_PLANAR)
     else:
         estimate = mean_flow(flow, smooth, readings, control.heed_host, rng)
     began = control.seconds
@@ -136,15 +144,15 @@ def _laminar_or_smooth(
     readings: Readings,
     smooth: Smoothed,
     missed: float | None,
-    rng: np.random.Generator,
+    velocity_only: Callable[[str], Estimate],
 ) -> Estimate:
     if len(smooth.readings) >= DENSE:
-        xy = rng.choice(smooth.readings.xy, POINTS)
+        xy = np.random.default_rng(training.seed).choice(smooth.readings.xy, POINTS)
         share = divergence_share(flow, smooth.network, xy, np.zeros(POINTS))
         if share > DIVERGENT and not flow.geometry.obstacles:
-            return without_pressure(smooth, DISAGREE.format(THREE_D.format(share)), rng)
+            return velocity_only(DISAGREE.format(THREE_D.format(share)))
     if 1 / flow.viscosity > MOST_REYNOLDS and not flow.viscosity_is_unknown:
-        return without_pressure(smooth, DISAGREE.format(FAST.format(1 / flow.viscosity)), rng)
+        return velocity_only(DISAGREE.format(FAST.format(1 / flow.viscosity)))
     noise = math.inf if missed is None else missed / math.sqrt(2)
     try:
         found = laminar_flow(flow, training, control, readings, smooth.network, noise)
@@ -153,12 +161,10 @@ def _laminar_or_smooth(
     except Halt as halt:
         if halt.stop not in ("time", "steps"):
             raise
-        estimate = without_pressure(
-            smooth, UNFINISHED.format({"time": "max_seconds"}.get(halt.stop, "steps")), rng
-        )
+        estimate = velocity_only(UNFINISHED.format({"time": "max_seconds"}.get(halt.stop, "steps")))
         estimate.trained.stop = halt.stop
         return estimate
-    return found if found and _explains(found, noise) else without_pressure(smooth, DISAGREE.format(""), rng)
+    return found if found and _explains(found, noise) else velocity_only(DISAGREE.format(""))
 
 
 def _explains(found: Estimate, smooth_noise: float) -> bool:

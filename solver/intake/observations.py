@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from attn_pinn.solver.datasets import Dataset
-from attn_pinn.solver.intake.recipe import refuse_partial
+from attn_pinn.solver.intake.recipe import require_vectors
+from attn_pinn.solver.physics.frames import Frames
 from attn_pinn.solver.physics.geometry import Geometry
 from attn_pinn.solver.physics.observations import OUTSIDE, Observations
 from attn_pinn.solver.runtime.host import InputError
@@ -17,6 +18,8 @@ from attn_pinn.solver.spec.sources import Observed
 
 LEAST_SHARE = 0.02
 """Of the domain's width or height. Observations that span less are in other units."""
+MOST_ROWS = 1_000_000
+"""A longer series stays as its frames: as a table it would take ten times the memory."""
 FEWEST_SNAPSHOTS = 10
 """At one position. The covariance of fewer is uncertain by half its size."""
 SPURIOUS = 6.0
@@ -45,8 +48,8 @@ def observations_of(problem: Problem, dataset: Callable[[Observed], Dataset]) ->
 
 def check_observations(spec: Spec, dataset: Callable[[str], Dataset]) -> None:
     """Raise the SpecError that a run would."""
-    for place, table in _tables(spec.problem, lambda source: dataset(source.dataset)).items():
-        refuse_partial(spec, table, place)
+    if tables := _tables(spec.problem, lambda source: dataset(source.dataset)):
+        require_vectors(spec, tables.values())
 
 
 def _tables(problem: Problem, dataset: Callable[[Observed], Dataset]) -> dict[Place, Observations]:
@@ -55,7 +58,7 @@ def _tables(problem: Problem, dataset: Callable[[Observed], Dataset]) -> dict[Pl
         data = dataset(source).for_density(problem.fluid.density)
         try:
             _check_span(problem, data)
-            tables[place] = _table(problem, source, data)
+            tables[place] = _table(geometry, source, data)
             if not len(tables[place].placed(geometry).t):
                 raise InputError(OUTSIDE)
         except InputError as error:
@@ -77,8 +80,17 @@ def _check_span(problem: Problem, data: Dataset) -> None:
         )
 
 
-def _table(problem: Problem, source: Observed, data: Dataset) -> Observations:
-    times = data.summary["times"] or 0
+def _frames(data: Dataset) -> Frames | None:
+    """If every time has the same positions."""
+    x, y, t, u, v = (data.arrays[name] for name in "xytuv")
+    if u.ndim < 2 or len(x) > 1 or len(y) > 1 or not t.size == len(t) == len(u) or len(np.unique(t)) < t.size:
+        return None
+    sites = np.column_stack([np.broadcast_to(each[0], u.shape[1:]).ravel() for each in (x, y)])
+    return Frames.whole(t.ravel(), sites, u.reshape(len(u), -1), v.reshape(len(v), -1))
+
+
+def _table(geometry: Geometry, source: Observed, data: Dataset) -> Observations:
+    problem, times = geometry.problem, data.summary["times"] or 0
     if problem.domain.t and not times:
         raise InputError(
             "the flow is unsteady, but the observations have no times; map t, or remove domain.t"
@@ -94,6 +106,10 @@ def _table(problem: Problem, source: Observed, data: Dataset) -> Observations:
     )
     if missing := [name for name in fields if name not in data.measured]:
         raise InputError(f"the dataset has no {missing[0]}; map it, or take it out of `fields`")
+    is_long = problem.domain.t and len(problem.observed()) == 1 and len(data) > MOST_ROWS
+    if is_long and set(fields) == {"u", "v"} and (frames := _frames(data)):
+        frames = frames.within(geometry)
+        return Observations(*frames.sample(MOST_ROWS), frames=frames)
     u, v, p = (data.column(name) if name in fields else np.full(len(data), np.nan) for name in "uvp")
     stresses = data.stresses if problem.is_averaged and {"u", "v"} <= set(fields) else None
     table = Observations(

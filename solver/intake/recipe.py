@@ -1,13 +1,12 @@
 """The network and the device that a spec gets. Only a look at the GPU loads torch."""
 
-import numpy as np
+from collections.abc import Iterable
 
 from attn_pinn.solver.physics.flow import Flow
 from attn_pinn.solver.physics.observations import Observations
 from attn_pinn.solver.runtime.host import InputError
 from attn_pinn.solver.spec import Spec, SpecError, Training
 from attn_pinn.solver.spec.methods import NETWORKS
-from attn_pinn.solver.spec.problem import Place
 
 CPU_NETWORKS = ("patches", "fit")
 """`device: auto` keeps these on the CPU, since no GPU has been measured to train them faster."""
@@ -51,21 +50,20 @@ def device_for(spec: Spec) -> str:
     return "cpu" if fault else "cuda"
 
 
-def refuse_partial(spec: Spec, table: Observations, place: Place = ("observations",)) -> None:
-    needs_both = spec.problem.domain.t or network_for(spec) == "dense"
-    if needs_both and (table.pressure is not None or np.isnan(table.velocity).any()):
+def require_vectors(spec: Spec, tables: Iterable[Observations]) -> None:
+    if network_for(spec) == "dense" and not any(table.is_vector.any() for table in tables):
         why = (
-            "an unsteady flow, or the dense network, is fitted only to u and v together; map the component that is "
-            "missing, or leave out the pressure with `fields`"
+            "an unsteady flow, or the dense network, needs u and v together at some points, beside any taps and "
+            "probes; map the component that is missing, or add a dataset of vectors"
         )
-        raise SpecError([(("problem", *place), why)])
+        raise SpecError([(("problem", "observations"), why)])
 
 
 def resolve(spec: Spec, flow: Flow) -> Training:
     """The user's settings, with the recipe's in place of those left out."""
     name, device = network_for(spec), device_for(spec)
     if flow.observations:
-        refuse_partial(spec, flow.observations)
+        require_vectors(spec, [flow.observations])
     if flow.observations and not spec.training.needs("dense") and NETWORKS["fit"].suits(flow, spec.training):
         name, device = "fit", "cpu"
     chosen = spec.training.model_copy(update={"network": name, "device": device})

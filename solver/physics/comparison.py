@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from attn_pinn.solver.equations.state import VELOCITY
 from attn_pinn.solver.physics.flow import Flow
@@ -21,6 +22,11 @@ UNIFORM = 0.05
 """Of the stresses of a flow, U² + νU/H. A pressure that varies by less is as good as uniform."""
 MOST_LAG = 0.02
 """The share of the time elapsed by which one pass may be taken to trail the other."""
+
+
+def rms(*components: ArrayLike) -> float:
+    """Of the length of a vector with these components."""
+    return math.sqrt(sum(np.mean(np.square(component)) for component in components))
 
 
 def least_speed(flow: Flow) -> float:

@@ -7,6 +7,7 @@ import shapely
 from numpy.typing import NDArray
 
 from attn_pinn.solver.equations.units import Units
+from attn_pinn.solver.physics.frames import Frames, within_span
 from attn_pinn.solver.physics.geometry import Geometry
 from attn_pinn.solver.runtime.types import Array, Indices
 from attn_pinn.solver.spec.errors import SpecError
@@ -30,11 +31,21 @@ class Observations(NamedTuple):
     """Which of the problem's datasets each row is from, if there are several."""
     snapshots: NDArray[Any] | None = None
     """How many were averaged into each row, if that is known."""
+    frames: Frames | None = None
+    """A series that is too long to be a table. The rows are then a random choice of its vectors."""
 
     def rows(self, which: Indices | NDArray[np.bool_]) -> Self:
-        return self._replace(
-            **{name: each[which] for name, each in self._asdict().items() if each is not None}
-        )
+        columns: dict[str, Any] = self._asdict()
+        return self._replace(**{name: c[which] for name, c in columns.items() if isinstance(c, np.ndarray)})
+
+    @property
+    def is_vector(self) -> NDArray[np.bool_]:
+        """For each row: whether it has both components."""
+        return np.isfinite(self.velocity[:, 0] + self.velocity[:, 1])
+
+    @property
+    def is_vectors_only(self) -> bool:
+        return self.pressure is None and bool(self.is_vector.all())
 
     def speeds(self) -> Array | None:
         """The measured velocities, with zero for a component that is missing."""
@@ -49,11 +60,7 @@ class Observations(NamedTuple):
         ways = shapely.shortest_line(geometry.fluid, shapely.points(xy[taps]))
         near = shapely.length(ways) < TAP_REACH
         xy[taps[near]] = shapely.get_coordinates(ways[near])[::2]
-        keep = geometry.contains(xy)
-        if span := geometry.problem.domain.t:
-            slack = 1e-9 * (span[1] - span[0])
-            keep &= (self.t >= span[0] - slack) & (self.t <= span[1] + slack)
-        return self._replace(xy=xy).rows(keep)
+        return self._replace(xy=xy).rows(geometry.contains(xy) & within_span(geometry, self.t))
 
     def scaled(self, geometry: Geometry, units: Units) -> Self:
         kept = self.placed(geometry)
@@ -64,4 +71,5 @@ class Observations(NamedTuple):
             velocity=kept.velocity / units.velocity,
             pressure=None if kept.pressure is None else (kept.pressure - units.ambient) / units.pressure,
             stresses=None if kept.stresses is None else kept.stresses / units.velocity**2,
+            frames=kept.frames and kept.frames.scaled(geometry, units),
         )

@@ -1,6 +1,6 @@
 """Coefficients on a mesh that follow a flow which is given otherwise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -28,6 +28,18 @@ def fitted(mesh: Mesh, basis: Basis, values: Callable[[Array], Array]) -> Array:
     local, matrix = _fitting(basis, basis.order)
     given = values(mesh.mapped(local)[0].reshape(2, -1).T)
     return (given.reshape(*given.shape[:2], len(mesh), -1) @ matrix).transpose(1, 2, 0, 3)
+
+
+def fitted_fields(
+    mesh: Mesh, basis: Basis, fields: Sequence[str], values: Callable[[Array], dict[str, Array]]
+) -> Array:
+    """(patches, fields, features) at one time. A field that `values` does not give is zero."""
+
+    def stacked(xy: Array) -> Array:
+        known = values(xy)
+        return np.array([known.get(name, np.zeros(len(xy))) for name in fields])[:, None]
+
+    return fitted(mesh, basis, stacked)[0]
 
 
 def carried(window: Window, mesh: Mesh, basis: Basis) -> Array:

@@ -80,6 +80,7 @@ class March:
             self._restart(x, switch.after, switch.impulsive)
         else:
             run.ends[-1] = end
+            self.context.learn(self.space.graded, wear.peak)
 
     def _take_steps(
         self, stepper: Stepper, steps: Steps, wear: Wear, end: float, bar: tuple[float, float]

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from attn_pinn.solver.patches.context import Context
-from attn_pinn.solver.patches.fields.transfer import fitted
+from attn_pinn.solver.patches.fields.transfer import fitted_fields
 from attn_pinn.solver.patches.loss.errors import sizes_of
 from attn_pinn.solver.patches.loss.space import Space
 from attn_pinn.solver.patches.marching.bdf import Stepper
 from attn_pinn.solver.patches.marching.record import Pass
 from attn_pinn.solver.patches.meshing.grading import Graded
-from attn_pinn.solver.runtime.types import Array
 
 AIM = 0.3
 """The share of the tolerance that the start may use up."""
@@ -36,13 +35,9 @@ def started(context: Context, run: Pass, t: float) -> tuple[Space, Any]:
             graded.triangulation.refined(spots[:, [0, 1, 2, 2]] * [1, 1, 1, GLIMPSE]), graded.radii
         )
 
-    def values(xy: Array) -> Array:
-        given = flow.start(xy)
-        return np.array([given.get(name, np.zeros(len(xy))) for name in flow.equations.fields])[:, None]
-
     while True:
         space = context.space(graded, run.order)
-        x = space.unknowns(fitted(space.mesh, space.basis, values)[0])
+        x = space.unknowns(fitted_fields(space.mesh, space.basis, flow.equations.fields, flow.start))
         run.sizes = np.maximum(run.sizes, sizes_of(space, x)).tolist()
         given, sizes = flow.start(space.inside.xy.reshape(-1, 2)), [run.sizes[0], *run.sizes]
         squares = sum(

@@ -20,13 +20,13 @@ FEW_PATCHES, WORTH_COARSENING = 50, 0.8
 class Wear:
     def __init__(self, graded: Graded) -> None:
         self._graded = graded
-        self._peak = np.zeros(len(graded))
+        self.peak = np.zeros(len(graded))
         """The largest share of the error that each patch has had, over what all may have."""
         self.worst = 0.0
         """The largest error, over what the mesh may have."""
 
     def note(self, errors: Errors, tolerance: float) -> None:
-        np.maximum(self._peak, errors.shares(AIM * tolerance) / tolerance, out=self._peak)
+        np.maximum(self.peak, errors.shares(AIM * tolerance) / tolerance, out=self.peak)
         self.worst = max(self.worst, errors.total / tolerance)
 
     def next_mesh(self, context: Context, run: Pass, is_whole: bool) -> Graded | None:
@@ -37,8 +37,8 @@ class Wear:
             return None
         afresh = is_idle or (len(graded) > OUTGROWN * run.rebuilt and is_whole)
         # The patches do not all have their peak at once.
-        aim = AIM * max(self._peak.sum() / max(self.worst**2 / AIM, self.worst), 1.0)
-        changed = context.refined(graded, self._peak, aim, run.order, afresh)
+        aim = AIM * max(self.peak.sum() / max(self.worst**2 / AIM, self.worst), 1.0)
+        changed = context.refined(graded, self.peak, aim, run.order, afresh)
         if afresh:
             run.rebuilt = len(changed)
         if is_idle and len(changed) > WORTH_COARSENING * len(graded):

@@ -9,7 +9,7 @@ from attn_pinn.solver.equations.state import FLOW
 from attn_pinn.solver.patches.basis import Basis
 from attn_pinn.solver.patches.context import LOWEST_ORDER, Context
 from attn_pinn.solver.patches.fields.network import read_window
-from attn_pinn.solver.patches.fields.transfer import fitted
+from attn_pinn.solver.patches.fields.transfer import fitted_fields
 from attn_pinn.solver.patches.loss.errors import ErrorMeter, sizes_of
 from attn_pinn.solver.patches.loss.space import Space
 from attn_pinn.solver.patches.loss.weak import WeakForm
@@ -41,13 +41,9 @@ def adopted(context: Context, start: Start, aim: float) -> tuple[Space, Any]:
     """On patches that are fine enough for training to stay near it."""
     graded, equations, before = context.coarsest, context.flow.equations, np.inf
 
-    def values(xy: Array) -> Array:
-        known = start.values(xy)
-        return np.array([known.get(name, np.zeros(len(xy))) for name in equations.fields])[:, None]
-
     for _ in range(MOST_ROUNDS):
         space = context.space(graded, LOWEST_ORDER)
-        x = space.unknowns(fitted(space.mesh, space.basis, values)[0])
+        x = space.unknowns(fitted_fields(space.mesh, space.basis, equations.fields, start.values))
         errors = ErrorMeter(space)(WeakForm(space, equations).sides(x), sizes_of(space, x))
         # Where the geometry differs, the earlier flow has jumps that are not worth following.
         if errors.total < aim or errors.total > 0.7 * before or len(graded) > context.max_patches / 4:

@@ -3,9 +3,10 @@
 import difflib
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from io import IOBase
 from pathlib import Path
 from typing import Any
@@ -36,8 +37,8 @@ class Fields:
     """The chosen times; None when no chosen field changes with time."""
     first: int = 0
     """The file's index of t[0]."""
-    metrics: Mapping[str, Any] = field(default_factory=dict)
-    """The run's, where they are at hand."""
+    metrics: Callable[[], Mapping[str, Any]] = dict
+    """Reads the run's, where they are at hand. They may take longer than a field does, and few formats need them."""
     look: Look = field(default_factory=Look)
 
     @property
@@ -73,8 +74,9 @@ class Fields:
         if name == SPEED:
             return self.attributes("u") | {"long_name": SPEED}
         found = netcdf.attributes_of(self.file[name])
-        if name == "/" and "verdict" in self.metrics:  # Not every file of format 1 holds its own.
-            found["verdict"] = self.metrics["verdict"]
+        # Not every file of format 1 holds its own verdict.
+        if name == "/" and "verdict" not in found and (verdict := self.metrics().get("verdict")):
+            found["verdict"] = verdict
         return found
 
     def shape(self, name: str) -> tuple[int, ...]:
@@ -96,9 +98,9 @@ class Fields:
         step = int(np.abs(self.t - check_time(t, self.t[0], self.t[-1])).argmin())
         return replace(chosen, t=self.t[step : step + 1], first=self.first + step)
 
-    def shown(self, look: Look, metrics: Mapping[str, Any]) -> "Fields":
+    def shown(self, look: Look, metrics: Callable[[], Mapping[str, Any]]) -> "Fields":
         """With what pictures and outlines need beside the file."""
-        return replace(self, look=look, metrics=metrics)
+        return replace(self, look=look, metrics=cache(metrics))
 
     def read(self, name: str, step: int, rows: slice) -> Array:
         """Some rows of a field at one of `steps`."""

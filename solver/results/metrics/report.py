@@ -97,6 +97,8 @@ def measure(
     }
     for name, entries in trained.metrics.items():
         sections[name] = sections.get(name, {}) | entries
+    for quantity in sections.get("quantities", {}).values():
+        quantity["verdict"] = quantity["verdict"] or ("rough" if reasons else "good")
     return _plain(sections)
 
 

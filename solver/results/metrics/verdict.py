@@ -62,7 +62,7 @@ def reasons(model: Model, trained: Trained, training: Training, evidence: Eviden
     why = [*filter(None, [trained.error]), *trained.doubts]
     if trained.t_reached is not None:
         why.append(f"The march reached only t = {model.t_reached:.6g}; the fields are NaN after it. {mend}")
-    if not trained.doubts and "quantities" not in trained.metrics:  # A fit has judged each itself.
+    if not trained.doubts and training.network != "fit":  # A fit has judged each itself.
         why += [f"{fault} {mend}" for fault in _inaccuracies(model, evidence)][:1]
     has_walls = any(edge.condition.resists_flow for edge in flow.edges) and flow.observations is None
     if has_walls and evidence.reynolds > (

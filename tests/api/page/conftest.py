@@ -83,7 +83,11 @@ def browser():
 def tab(browser):
     page, faults = browser.new_page(), []
     page.set_default_timeout(1000 * PATIENCE)
-    page.on("pageerror", lambda error: faults.append(error.stack))
+    # A reload, or the server's end, cuts off the editor's worker as it loads. A file that is missing is a fault.
+    page.on("pageerror", lambda error: "importScripts" in error.message or faults.append(error.stack))
+    page.on(
+        "response", lambda sent: sent.status == 404 and "/static/" in sent.url and faults.append(sent.url)
+    )
     page.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
     local = ("http://127.0.0.1:", "data:", "blob:")
     page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from attn_pinn.store import jobs, keys
+from benchmarks.cluster import until
 
 
 def test_hundreds_of_jobs_are_searched_and_ticked_on_a_phone(tab, idle, store):
@@ -9,7 +10,11 @@ def test_hundreds_of_jobs_are_searched_and_ticked_on_a_phone(tab, idle, store):
     tab.set_viewport_size({"width": 390, "height": 800})
     tab.goto(idle)
     expect(tab.locator(".legendtext").first).to_be_attached()
-    assert tab.evaluate("[document.body, document.querySelector('main')].every(e => e.scrollWidth <= 390)")
+    until(
+        lambda: tab.evaluate(
+            "[document.body, document.querySelector('main')].every(e => e.scrollWidth <= 390)"
+        )
+    )
     tab.press("Jobs")
     tab.get_by_label("Compare Run 299").check()
     tab.press("Older")

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from scipy.special import erf
 
+from attn_pinn.local_host import LocalHost
 from attn_pinn.solver import classical
 from attn_pinn.solver.classical import records, street
 from attn_pinn.solver.classical.grid import PolarGrid
 from attn_pinn.solver.classical.marching import March
 from attn_pinn.solver.classical.operators import Operators
-from attn_pinn.solver.classical.probes import Probe
+from attn_pinn.solver.classical.probes import Probe, WakeProbe
 from attn_pinn.solver.datasets import Dataset
 from attn_pinn.solver.runtime.host import InputError
 
@@ -131,3 +132,24 @@ def test_tick_may_cancel(tmp_path):
     with pytest.raises(InterruptedError):
         classical.wake(100, tmp_path / "wake", "cpu", cancel)
     assert not (tmp_path / "wake").exists()
+
+
+def test_the_quick_probe_of_many_points_agrees_with_the_exact_field():
+    operators = Operators(PolarGrid(96, 97, 7.0), 100, "cpu")
+    x, y = operators.grid.points
+    found = WakeProbe(operators, X, Y)(operators.tensor(np.exp(-((x - 3) ** 2) - y**2)))
+    np.testing.assert_allclose(found, np.exp(-((X - 3) ** 2) - Y**2), atol=1e-7)
+
+
+def test_the_ladder_in_single_precision_meets_the_equations(short_spin_up, monkeypatch):
+    monkeypatch.setattr(street, "DEAR_REYNOLDS", 100)
+    monkeypatch.setattr(records, "DEAR_REYNOLDS", 100)
+    monkeypatch.setattr(street, "LADDER", ((0.5, 0.65, 1.0), (1.0, 0.7, 1.0)))
+    assert records.wake_window(150).summary["momentum_residual"] < 5e-3
+
+
+def test_a_laptop_makes_a_reference_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("attn_pinn.local_host.user_cache_path", lambda name: tmp_path / name)
+    LocalHost(tmp_path).cached("key", tmp_path / "first", lambda path: path.write_text("wake"))
+    LocalHost(tmp_path).cached("key", tmp_path / "second", pytest.fail)
+    assert (tmp_path / "second").read_text() == "wake"

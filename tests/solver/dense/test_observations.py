@@ -57,6 +57,8 @@ def test_data_with_sources_is_still_fitted_and_said_to_disagree(solve):
     run = solve(problem(0.01), samples(cut), steps=1400, data_points=256)
     [doubt] = run.trained.doubts
     assert "equations disagree" in doubt
+    assert run.trained.withheld == ("p",)
+    assert run.trained.metrics["quantities"]["pressure"]["verdict"] == "unknown"
     x, y = np.random.default_rng(1).uniform(0.05, 0.95, (2, 500))
     found = run.model.evaluate(x, y)
     assert np.std(np.array([found["u"], found["v"]]) - cut(x, y)) < 0.02
@@ -83,7 +85,7 @@ def test_of_too_many_observations_a_choice_is_used_and_said_to_be(solve, monkeyp
     monkeypatch.setattr("attn_pinn.solver.dense.measurements.MOST_USED", 100)
     trained = solve(problem(0.05), samples(kovasznay), steps=1).trained
     assert trained.metrics["observations"]["used"] == 100
-    assert trained.notes == ["A random 100 of the 600 observations were used."]
+    assert trained.notes == ["A random 100 of the 600 vectors were used."]
 
 
 def test_a_resumed_run_on_observations_ends_exactly_as_an_unbroken_one(solve, keeper):
@@ -105,3 +107,31 @@ def test_interpolation_is_close_on_a_linear_field_and_finite_on_repeated_points(
     found = Neighbours(np.vstack([points, slopes @ points])).interpolate(inner)
     np.testing.assert_allclose(found, inner @ slopes.T, atol=0.05)
     np.testing.assert_allclose(Neighbours(np.ones((5, 20))).interpolate(np.ones((1, 3))), 1)
+
+
+def with_gauges(gain):
+    """Vectors, then taps with a level of their own, then a probe of u."""
+    rng, vectors = np.random.default_rng(1), samples(kovasznay, 300)
+    xy = rng.random((80, 2))
+    exact, is_tap = KOVASZNAY.values(*xy.T, 0), np.arange(80) < 40
+    velocity = np.column_stack([np.where(is_tap, np.nan, exact["u"]), np.full(80, np.nan)])
+    return Observations(
+        np.vstack([vectors.xy, xy]),
+        np.zeros(380),
+        np.vstack([vectors.velocity, velocity]),
+        np.r_[np.full(300, np.nan), np.where(is_tap, 1000 + gain * exact["p"], np.nan)],
+        source=np.repeat([0, 1, 2], [300, 40, 40]),
+    )
+
+
+GAUGED = problem(0.05) | {"observations": [{"dataset": name} for name in ("piv", "taps", "wire")]}
+
+
+def test_taps_and_a_probe_of_one_component_join_the_vectors(solve):
+    trained = solve(GAUGED, with_gauges(1), steps=2000, data_points=256).trained
+    assert trained.doubts == []
+    assert trained.metrics["observations"]["pressure_misfit"] < 0.01
+
+
+def test_taps_in_the_wrong_units_are_doubted(solve):
+    assert solve(GAUGED, with_gauges(10), steps=400, data_points=256).trained.doubts

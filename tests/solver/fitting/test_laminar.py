@@ -134,3 +134,16 @@ def test_a_fit_heeds_an_interrupt(solve, tmp_path, interrupt, status):
 
     Dataset(measured(kovasznay, X, Y)).save(tmp_path / "piv")
     assert solve(window(0.05, observations={"dataset": "piv"}), Interrupting())[0].status == status
+
+
+def test_a_thin_shear_layer_stays_sharper_than_plain_smoothing_leaves_it(fit, monkeypatch):
+    def layer(x, y):
+        return dict.fromkeys("uv", np.tanh(40 * (y - x)))
+
+    def error():
+        _, model = fit(window(1e-6), piv=measured(layer, *grid(41), 0.1))
+        return np.std(model.evaluate(X, Y)["u"] - layer(X, Y)["u"])
+
+    layered = error()
+    monkeypatch.setattr("attn_pinn.solver.fitting.trainer.layered", lambda flow, plain, tick: plain)
+    assert layered < 0.8 * error()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from attn_pinn.solver.datasets import Dataset
-from attn_pinn.solver.intake import recipe
+from attn_pinn.solver.intake import observations, recipe
 from attn_pinn.solver.intake.observations import observations_of
 from attn_pinn.solver.intake.wellposed import parse_spec
 from attn_pinn.solver.physics.flow import Flow
@@ -53,3 +53,19 @@ def test_sparse_frames_and_an_unknown_viscosity_go_to_the_dense_network(viscosit
     data = Dataset(frames(np.linspace(0, 1, 20), count=count))
     flow = Flow(spec.problem, None, observations_of(spec.problem, lambda _: data))
     assert recipe.resolve(spec, flow).network == "dense"
+
+
+def test_a_long_series_is_read_by_frames_and_gives_the_same_flow(fit, monkeypatch):
+    piv = frames(np.linspace(1, 0, 41), count=41)
+    piv["u"][:, 3, 3] = piv["v"][:, 3, 3] = np.nan
+    problem = window(0.005, [0.2, 1])
+    problem["domain"]["x"] = [0, 0.8]
+    table, by_table = fit(problem, piv=piv)
+    wanted = by_table.evaluate(*(points := np.random.default_rng(0).uniform(0.2, 0.8, (3, 50))))
+    monkeypatch.setattr(observations, "MOST_ROWS", 5000)
+    spec = parse_spec({"problem": problem | {"observations": {"dataset": "piv"}}})
+    assert len(observations_of(spec.problem, lambda _: Dataset(piv)).t) <= 5000
+    long, by_frames = fit(problem, piv=piv)
+    assert long["observations"]["used"] == table["observations"]["used"] == 33 * (33 * 41 - 1)
+    for name in "uvp":
+        np.testing.assert_allclose(by_frames.evaluate(*points)[name], wanted[name], atol=2e-3)

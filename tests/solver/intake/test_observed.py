@@ -36,7 +36,7 @@ def spec(observations, t=None, viscosity=0.1, **training):
         ({"dataset": "tracks", "averaged": True}, None, "", "at least 10 snapshots"),
         ({"dataset": "piv"}, [0, 1], "", "no times"),
         ({"dataset": "piv", "fields": ["p"]}, None, "", "has no p"),
-        ({"dataset": "taps"}, [0, 1], "", "only to u and v together"),
+        ({"dataset": "taps"}, [0, 1], "", "needs u and v together"),
     ],
 )
 def test_unusable_observations_are_refused_at_submission(observations, t, pointer, words):

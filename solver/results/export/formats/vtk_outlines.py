@@ -16,7 +16,7 @@ JUMP = 1.01
 
 def outlines(fields: Fields) -> str | None:
     """A line for each piece of wall. The cell array `outline` counts along the text array `names`."""
-    surfaces = fields.metrics.get("surfaces", {})
+    surfaces = fields.metrics().get("surfaces", {})
     bare = {name: corners for name, corners in fields.obstacles.items() if name not in surfaces}
     walls = {name: _lists_along(surface) for name, surface in surfaces.items()}
     walls |= {

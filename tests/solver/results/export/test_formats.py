@@ -90,7 +90,7 @@ def test_vtk_carries_the_outlines_with_their_surface_values(waves, tmp_path):
         "separation": [],
     }
     with open_fields(waves()[1]) as fields:
-        shown = fields.shown(Look(), {"surfaces": {name: wall}, "verdict": "not_converged"})
+        shown = fields.shown(Look(), lambda: {"surfaces": {name: wall}, "verdict": "not_converged"})
         zipfile.ZipFile(io.BytesIO(b"".join(FORMATS["vtk"].encode(shown)))).extractall(tmp_path)
     readers = (
         vtkXMLPolyDataReader(file_name=str(tmp_path / "outlines.vtp")),

@@ -106,7 +106,7 @@ def test_tick_labels_are_true_and_stand_clear_at_any_size(vortex, seed):
 )
 def test_a_picture_gives_the_true_range_and_marks_where_the_colours_fall_short(vortex, low, high, ends):
     with vortex() as fields:
-        picture = Picture(fields.select(["p"]).shown(Look(None, low, high), {}), dpi=40)
+        picture = Picture(fields.select(["p"]).shown(Look(None, low, high), dict), dpi=40)
         picture.draw(0)
     assert picture.caption.get_text() == "min -0.5, max 0.5"
     assert picture.image.colorbar.extend == ends
@@ -143,7 +143,7 @@ def test_the_cut_from_a_solid_to_its_hole_is_not_drawn():
 @pytest.mark.parametrize("verdict", ["converged", "not_converged"])
 def test_a_report_picture_warns_of_its_verdict_and_is_the_same_each_time(waves, verdict):
     with open_fields(waves(name="--><b/>&")[1]) as fields:
-        shown = fields.select(["u"]).shown(Look("arrows"), {"verdict": verdict})
+        shown = fields.select(["u"]).shown(Look("arrows"), lambda verdict=verdict: {"verdict": verdict})
         svg, pdf, *again = (b"".join(FORMATS[format].encode(shown)) for format in ("svg", "pdf") * 2)
     assert (WARNING.encode() in svg) == (verdict == "not_converged")
     assert ElementTree.fromstring(svg).find(".//{*}b") is None
@@ -162,4 +162,4 @@ def test_a_report_picture_warns_of_its_verdict_and_is_the_same_each_time(waves, 
 )
 def test_a_look_that_cannot_be_had_is_refused(vortex, format, look, words):
     with vortex() as fields, pytest.raises(InputError, match=words):
-        list(FORMATS[format].encode(fields.select(["p"]).shown(look, {})))
+        list(FORMATS[format].encode(fields.select(["p"]).shown(look, dict)))
