@@ -72,7 +72,7 @@ def patches(device: str, seconds: float = 10) -> Rows:
 
 
 def wake(device: str, seconds: float = 20) -> Rows:
-    """The paper's flow on a GPU. A CPU cannot make its reference, and takes Re 100."""
+    """The paper's flow on a GPU. A CPU would take too long over its reference, and takes Re 100."""
     reynolds, started = 3900 if device == "cuda" else 100, time.perf_counter()
     reference = wake_window(reynolds, device)
     residual = reference.summary["momentum_residual"]

@@ -1,6 +1,6 @@
 """The time that `attention` takes on the patch network to reach a true error, over the time that `none` takes.
 
-Each flow is solved at three tolerances with each seed. Lines of one slope are fitted to the logarithms of error and
+Each flow is solved at several tolerances with each seed. Lines of one slope are fitted to the logarithms of error and
 processor time, and the ratio is the gap between them.
 """
 
@@ -46,8 +46,10 @@ MARCHES = {
     "Shear layers": untuned_flows.shear_layers(),
     "A vortex carried down a channel": VORTEX,
 }
-GROUPS = {"steady": (STEADY, (1e-4, 1e-5, 1e-6), 1e-8), "march": (MARCHES, (4e-3, 2e-3, 1e-3), 1e-4)}
+GROUPS = {"steady": (STEADY, (1e-4, 1e-5, 1e-6), 1e-8), "march": (MARCHES, (4e-3, 5e-4), 1e-4)}
 """The flows, their tolerances, and that of the run which stands for the truth."""
+BRIEF = 0.7
+"""In seconds: a run that is timed only the second time."""
 
 
 def velocities(model: Model) -> Array:
@@ -62,6 +64,8 @@ def runs(problem: dict[str, Any], settings: list[dict[str, Any]], truth: Array) 
     found = []
     for each in settings:
         model, _, control = fit(problem, each)
+        if control.seconds < BRIEF:  # The first of a pair would pay for the tables that both use.
+            model, _, control = fit(problem, each)
         seconds = control.seconds - control.check_seconds
         found.append([relative_error(velocities(model), truth), seconds])
     return np.log(found)
@@ -78,17 +82,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--weighting", default="attention")
+    parser.add_argument("--only", choices=GROUPS, nargs="*", default=list(GROUPS))
     options = parser.parse_args()
     header("Flow", "Error at one tolerance, over that of `none`", "Time to equal error, over that of `none`")
-    for group, (flows, tolerances, tight) in GROUPS.items():
+    for group in options.only:
+        flows, tolerances, tight = GROUPS[group]
         settings = [{"tolerance": each, "seed": seed} for each in tolerances for seed in range(options.seeds)]
         ratios = []
         for title, problem in flows.items():
             truth = velocities(fit(problem, {"tolerance": tight, "weighting": "none", "seed": 99})[0])
-            ours, plain = (
-                runs(problem, [each | {"weighting": name} for each in settings], truth)
-                for name in (options.weighting, "none")
-            )
+            # In turn, so that the machine's moods fall on both alike.
+            both = [each | {"weighting": name} for each in settings for name in (options.weighting, "none")]
+            ours, plain = runs(problem, both, truth).reshape(-1, 2, 2).swapaxes(0, 1)
             ratios.append(ratio(ours, plain))
             row([title, f"{np.exp((ours - plain)[:, 0].mean()):.2f}", f"{ratios[-1]:.2f}"])
         row([f"Median, {group}", "", f"{median(ratios):.2f}"])

@@ -1,7 +1,6 @@
 """Vortex streets by `auto`, against published values and the classical solver."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,23 +8,9 @@ import pandas as pd
 import attn_pinn
 from attn_pinn import Result
 from attn_pinn.solver import classical
-from attn_pinn.solver.spec.cases import CASES
 from benchmarks import flows
 from benchmarks.table import header, row
 from benchmarks.training import relative_error
-
-
-def wake_problem(reynolds: float, file: Path | None) -> dict[str, Any]:
-    """The case `cylinder_wake`, with a stored wake in place of the classical solver's if one is given."""
-    problem = CASES["cylinder_wake"].model_validate({"reynolds": reynolds}).long_form()
-    if file:
-        data = {"file": str(file.absolute())}
-        problem |= {
-            "initial": data,
-            "reference": data,
-            "boundaries": dict.fromkeys(problem["boundaries"], data),
-        }
-    return problem
 
 
 def beside(found: float, truth: float) -> str:
@@ -78,8 +63,7 @@ def main() -> None:
     streets = {
         "dfg_2d2": (attn_pinn.load_spec(folder / "specs/dfg_2d2.json")["problem"], channel),
         "cylinder": ({"case": "cylinder"}, open_cylinder),
-        "wake_100": (wake_problem(100, None), wake),
-        "wake_3900": (wake_problem(3900, folder / "data/cylinder_re3900_wake.nc"), wake),
+        "wake_100": ({"case": "cylinder_wake"}, wake),
     }
     header("Flow", "Budget, s", "Taken, s", "Peak MB", "Result", "Verdict")
     for name in arguments.only or streets:

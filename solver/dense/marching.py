@@ -24,6 +24,8 @@ from attn_pinn.solver.runtime.types import Array
 
 START_SHARE = 8.0
 """Of the boundary's weight, for a window's start. What is lost there is lost for good, and in every window."""
+SHRINKING = 0.99
+"""Of all weights, between windows. Left to wander, they grow until the neurons saturate and stop learning."""
 LEVEL_TIMES = 9
 """At which a window's mean pressure is taken, where no boundary fixes it."""
 
@@ -54,6 +56,7 @@ class Marcher(Trainer):
         if self.schedule.window_is_over:
             self.thetas.append(self.network.theta.cpu().numpy().copy())
             self.network.delay(self.span.length)
+            self.network.theta[:-1].mul_(SHRINKING)
             self.schedule.next_window()
             self._enter_window()
             self.fill()

@@ -26,7 +26,7 @@ IMPULSIVE_SHARE = 0.05
 """A start that contradicts the boundaries gives way to them and to the divergence, which projects it."""
 WINDOW_START_POINTS = 2
 """Times `boundary_points`. They alone carry the flow from one window to the next."""
-WINDOW_STREAM_SHARE = 30.0
+WINDOW_STREAM_SHARE = 20.0
 """Of the boundary's weight. With less, the flow would rather keep to its start than follow the inflow."""
 
 Maker = Callable[[int, np.random.Generator], Array]

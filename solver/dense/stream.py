@@ -27,7 +27,7 @@ PANELS = 1024
 TIMES = 32
 """At which a pool takes ψ along the edges of an unsteady flow. Each refill draws others."""
 SURGE_TIMES = 256
-MOST_PRESSURE_SCALE = 10.0
+MOST_PRESSURE_SCALE = 6.0
 """More would leave the pressure noisy once the surge is over."""
 NO_FLOW = 1e-4
 """In scaled units. Less than this through an edge is the error of that rule."""

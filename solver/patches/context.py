@@ -31,7 +31,8 @@ FIRST_ORDER = {True: 1.6, False: 3.8}
 LEEWAY = 3
 """A check is itself an estimate, so only an error of this multiple of the tolerance calls for another mesh or pass."""
 ATTENTION_SHARE = 0.25
-"""The power of a patch's weight by which its error is multiplied."""
+"""The power of a patch's weight by which its error is multiplied in a march. A steady flow's mesh is planned to meet
+the tolerance in one round, and any weight makes that miss more often."""
 
 
 def order_for(flow: Flow, tolerance: float) -> int:
@@ -86,6 +87,10 @@ class Context:
         self.weighting.learn(places, torch.from_numpy(np.sqrt(shares / max(shares.max(), 1e-300)))[:, None])
         return self.weighting(places).numpy()
 
+    def _weighted(self, graded: Graded, shares: Array) -> Array:
+        weighted = shares * self.learn(graded, shares) ** ATTENTION_SHARE
+        return weighted * (shares.sum() / max(weighted.sum(), 1e-300))
+
     def refined(
         self,
         graded: Graded,
@@ -96,8 +101,7 @@ class Context:
         fans: Array | None = None,
     ) -> Graded:
         """Within `max_patches`, if need be for a higher aim. It is `graded` itself if no finer one fits."""
-        weighted = shares * self.learn(graded, shares) ** ATTENTION_SHARE
-        weighted *= shares.sum() / max(weighted.sum(), 1e-300)
+        weighted = shares if self.flow.steady else self._weighted(graded, shares)
         while True:
             finer = refined(graded, weighted, aim, order, afresh, fans)
             if len(finer) <= max(self.max_patches, len(graded)):
