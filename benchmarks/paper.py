@@ -1,6 +1,6 @@
 """Rebuilds the paper's table and figure on the wake window, against the classical solver's reference.
 
-Each row takes up to half an hour of one core. Rows are kept in --out: one that is finished is not run again, and a
+Each row takes up to 40 minutes of one core. Rows are kept in --out: one that is finished is not run again, and a
 PINN that was stopped goes on from its checkpoint.
 """
 
@@ -85,7 +85,7 @@ def measure(name: str, options: argparse.Namespace) -> None:
         from benchmarks.peers import fno
 
         wake, began = reference(options), time.process_time()
-        found = {"errors": fno.errors(wake, options.steps // 4, options.device), "verdict": ""}
+        found = {"errors": fno.errors(wake, options.steps // 8, options.device), "verdict": ""}
         seconds = time.process_time() - began
     else:
         host = Keeper(folder)
@@ -124,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=ROWS, default=list(ROWS))
     parser.add_argument("--reynolds", type=float, default=3900)
-    parser.add_argument("--steps", type=int, default=20_000, help="of each PINN; the FNO takes a quarter")
+    parser.add_argument("--steps", type=int, default=20_000, help="of each PINN; the FNO takes an eighth")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--out", type=Path, default=Path("out/paper"))
     options = parser.parse_args()

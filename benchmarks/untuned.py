@@ -65,36 +65,17 @@ def beside_spectral(problem: dict[str, Any], result: Result) -> None:
 
 
 def main() -> None:
-    header(
-        "Flow",
-        "Seconds",
-        "Patches",
-        "Verdict",
-        "Estimate",
-        "Velocity",
-        "Force",
-        "`none`: velocity",
-        "Seconds",
-    )
+    header("Flow", "Seconds", "Patches", "Verdict", "Estimate", "Velocity", "Force")
     for name in sys.argv[1:] or FLOWS:
         problem = FLOWS[name]()
-        result, plain = solve(problem), solve(problem, weighting="none")
+        result = solve(problem)
         metrics = result.metrics()
         finer = solve(
             problem, **FINER, tolerance=metrics["patches"].get("tolerance", metrics["error_estimate"]) / 10
         )
         judged = metrics["patches"]["count"], metrics["verdict"], f"{metrics['error_estimate']:.1e}"
         errors = velocity_error(problem, result, finer), force_error(result, finer)
-        row(
-            [
-                f"`{name}`",
-                seconds(result),
-                *judged,
-                *errors,
-                velocity_error(problem, plain, finer),
-                seconds(plain),
-            ]
-        )
+        row([f"`{name}`", seconds(result), *judged, *errors])
         if all(side == {"type": "periodic"} for side in problem["boundaries"].values()):
             beside_spectral(problem, result)
 

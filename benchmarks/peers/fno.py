@@ -15,6 +15,8 @@ from attn_pinn.solver.datasets import Dataset
 FRAMES = 21
 SIDE = 100
 """The grid is thinned to about this many points along x."""
+PADDING = 1 / 12
+"""It brings the grid at Re 3900 to 125 × 100, whose transforms are quick."""
 BATCH = 2
 
 
@@ -34,9 +36,9 @@ def errors(wake: Dataset, steps: int, device: str) -> dict[str, float]:
     mirrored = truth.flip(2) * truth.new_tensor([1, -1, 1])[:, None, None]
 
     torch.manual_seed(0)
-    network = FNO(n_modes=(24, 24), in_channels=4, out_channels=3, hidden_channels=24, domain_padding=0.1).to(
-        device
-    )
+    network = FNO(
+        n_modes=(24, 24), in_channels=4, out_channels=3, hidden_channels=24, domain_padding=PADDING
+    ).to(device)
 
     def step(now: torch.Tensor, later: torch.Tensor) -> torch.Tensor:
         return network(_given(now, later)) + now * now.new_tensor([1, 1, 0])[:, None, None]
