@@ -35,8 +35,10 @@ class Observations(NamedTuple):
     """A series that is too long to be a table. The rows are then a random choice of its vectors."""
 
     def rows(self, which: Indices | NDArray[np.bool_]) -> Self:
-        columns: dict[str, Any] = self._asdict()
-        return self._replace(**{name: c[which] for name, c in columns.items() if isinstance(c, np.ndarray)})
+        columns: dict[str, Any] = {
+            name: c[which] for name, c in self._asdict().items() if isinstance(c, np.ndarray)
+        }
+        return self._replace(**columns)
 
     @property
     def is_vector(self) -> NDArray[np.bool_]:
