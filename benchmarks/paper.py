@@ -91,7 +91,7 @@ def measure(name: str, options: argparse.Namespace) -> None:
         host = Keeper(folder)
         training = training | ({"steps": options.steps} if "recipe" in training else {})
         spec = {"problem": problem(options), "training": training | {"device": options.device}}
-        outcome = run(host.parse(spec), folder, host)
+        outcome = run(host.parse(spec | {"output": {"nx": 51, "ny": 41, "nt": 5}}), folder, host)
         assert outcome.metrics, outcome.error
         found, seconds = {key: outcome.metrics[key] for key in ("errors", "verdict")}, host.seconds
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10

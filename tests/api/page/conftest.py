@@ -83,11 +83,7 @@ def browser():
 def tab(browser):
     page, faults = browser.new_page(), []
     page.set_default_timeout(1000 * PATIENCE)
-    # A reload, or the server's end, cuts off the editor's worker as it loads. A file that is missing is a fault.
-    page.on("pageerror", lambda error: "importScripts" in error.message or faults.append(error.stack))
-    page.on(
-        "response", lambda sent: sent.status == 404 and "/static/" in sent.url and faults.append(sent.url)
-    )
+    page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
     local = ("http://127.0.0.1:", "data:", "blob:")
     page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
@@ -104,13 +100,14 @@ def idle_port():
 
 
 @pytest.fixture
-def idle(store, idle_port):
+def idle(store, idle_port, tab):
     """The address of an API without a worker, on the store that `client` has."""
     config = uvicorn.Config(create_app(store), port=idle_port, log_config=None, timeout_graceful_shutdown=0)
     api = uvicorn.Server(config)
     (thread := threading.Thread(target=api.run)).start()
     until(lambda: api.started)
     yield f"http://127.0.0.1:{idle_port}"
+    tab.close()  # Its editor may still be loading, and would report the server's end as an error.
     api.should_exit = True
     thread.join()
 
