@@ -1,4 +1,4 @@
-"""The dense network under `auto`, without and with its corner flows and its stream function.
+"""The dense network under `auto`, without and with its aids.
 
 OMP_NUM_THREADS=1 python -m benchmarks.dense_aids [--steps 3000]
 """
@@ -11,7 +11,10 @@ from unittest.mock import patch
 import numpy as np
 
 from attn_pinn.solver.dense.aids import Aids
+from attn_pinn.solver.results.metrics.balances import lost_mass
+from attn_pinn.solver.results.metrics.loads import integrated
 from attn_pinn.solver.results.metrics.residuals import residuals
+from attn_pinn.solver.results.model import Model
 from attn_pinn.solver.spec.cases.base import OUTFLOW, WALL, sides, velocity
 from benchmarks import training
 from benchmarks.table import header, row
@@ -28,6 +31,12 @@ FLOWS: dict[str, dict[str, Any]] = {
 }
 
 
+def mass_lost(model: Model) -> float:
+    equations = model.flow.equations
+    speed = residuals(model, equations, np.random.default_rng(0)).speed
+    return lost_mass(model, integrated(model, equations), speed)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=3000)
@@ -40,7 +49,7 @@ def main() -> None:
                 model, _, control = training.fit(problem, settings)
             seconds = control.seconds
             error = training.relative_error(training.velocity(model.evaluate(*points)), truth)
-            lost = residuals(model, model.flow.viscosity, np.random.default_rng(0)).mass_balance
+            lost = mass_lost(model)
             row([title, "with" if aided else "without", f"{error:.2%}", f"{lost:.2%}", f"{seconds:.0f}"])
 
 

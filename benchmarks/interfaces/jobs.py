@@ -88,9 +88,7 @@ def solves(bench: Bench) -> Rows:
         best(lambda: bench.client.submit_sweep(*sweep).wait(progress=False)),
         *floor,
     )
-    ours = bench.command(
-        "sweep", "cavity", sweep[1], *sweep[2], "--local", "--quiet", "--out", bench.folder / "sweep"
-    )
+    ours = bench.command("sweep", "cavity", sweep[1], *sweep[2], "--local", "--out", bench.folder / "sweep")
     yield "A sweep", "command", "4 values", ours, floor[0], floor[1] + importing("torch")
 
 
