@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_cache_path
 from pydantic import ValidationError
 
 from attn_pinn.errors import Error
+from attn_pinn.files import staging
 from attn_pinn.model import model_file
 from attn_pinn.solver.datasets import Dataset, Mapping, read
 from attn_pinn.solver.intake.coverage import check_coverage
@@ -84,10 +84,9 @@ class LocalHost(Host):
             shutil.copyfile(kept, path)
             return
         make(path)
-        with suppress(OSError):  # A full or read-only disk only means that it is made again.
-            kept.parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=kept.parent) as folder:
-                Path(shutil.copy(path, folder)).replace(kept)
+        # A full or read-only disk only means that it is made again.
+        with suppress(OSError), staging(kept.parent) as stage:
+            shutil.copy(path, stage / key)
 
     def report(self, progress: Progress, losses: LossRow | None) -> None:
         self._loss = losses["total"] if losses else self._loss
