@@ -23,8 +23,8 @@ POINTS_PER_DIAMETER = (20, 64)
 """The window has about 2√Re, within these limits: enough for a vortex core, and few enough for the file's size."""
 QUICK_REYNOLDS = 200
 """Above it the vortices are small enough to need twice as many frames."""
-MAX_RESIDUAL = 0.05
-"""A share of ∇p. Velocity and pressure are ten to fifty times closer than the residual says."""
+MAX_RESIDUAL = 0.02
+"""A share of ∇p. Velocity and pressure are about ten times closer than the residual says."""
 THINNING = 4
 """The residual is taken at every so many of the window's points, each way."""
 
