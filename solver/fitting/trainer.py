@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from attn_pinn.solver.equations.state import FLOW, VELOCITY
 from attn_pinn.solver.fitting import series
@@ -19,6 +18,7 @@ from attn_pinn.solver.fitting.readings import STRESSES, Readings
 from attn_pinn.solver.fitting.smooth import Smoothed, held_back_misfit, smoothed, without_pressure
 from attn_pinn.solver.fitting.splines import Splines
 from attn_pinn.solver.patches import trainer as patches
+from attn_pinn.solver.patches.linear.device import own_threads
 from attn_pinn.solver.physics.comparison import rms
 from attn_pinn.solver.physics.flow import Flow
 from attn_pinn.solver.physics.solved import Solved
@@ -80,7 +80,7 @@ def train(flow: Flow, training: Training, control: Control, start: Solved | None
     if control.restored:
         control.start_over()
     try:
-        with threadpool_limits(1):
+        with own_threads():
             if flow.steady:
                 trained = _steady(flow, training.model_copy(update={"device": "cpu"}), control)
             else:

@@ -23,7 +23,8 @@ class Factor:
             fields * points,
             xp.float32 if rough and space.is_regular else (device.zeros(1) * instant.rate).dtype,
         )
-        shapes = (own, own), (3 * size, own), (own, 3 * size), (3, 3, size, size), (3 * size,), (3 * size,)
+        # The first three are kept transposed, since a row times a matrix streams from memory a third faster.
+        shapes = (own, own), (own, 3 * size), (3 * size, own), (3, 3, size, size), (3 * size,), (3 * size,)
         self._inverse, self._below, self._right, blocks, push, outflow = (
             xp.empty((patches, *shape), dtype=dtype, device=device.name) for shape in shapes
         )
@@ -31,10 +32,11 @@ class Factor:
 
         def eliminate(some: slice) -> None:
             matrices = jacobian(some)
-            self._inverse[some] = device.inverse_by_halves(matrices[:, :own, :own])
-            self._below[some] = matrices[:, own + 1 :, :own]
-            xp.matmul(self._inverse[some], matrices[:, :own, own + 1 :], out=self._right[some])
-            left = matrices[:, own + 1 :, own + 1 :] - self._below[some] @ self._right[some]
+            below, right = matrices[:, own + 1 :, :own], matrices[:, :own, own + 1 :]
+            self._inverse[some] = device.inverse_by_halves(matrices[:, :own, :own]).mT
+            self._below[some] = below.mT
+            xp.matmul(right.mT, self._inverse[some], out=self._right[some])
+            left = matrices[:, own + 1 :, own + 1 :] - below @ self._right[some].mT
             # From the order field, side, point to one block for each pair of sides.
             left = xp.moveaxis(left.reshape(len(left), fields, 3, points, fields, 3, points), (2, 5), (1, 2))
             blocks[some].reshape(left.shape)[...] = left
@@ -56,14 +58,14 @@ class Factor:
         # The rows of an interface nearly cancel, so they are added up before they are rounded.
         forces = space.device.like(space.on_interfaces(rows), self._inverse.dtype)
         inner = space.device.like(rows[:, : own + 1], self._inverse.dtype)
-        halfway = self._inverse @ inner[:, :own, None]
-        taken = space.by_side((self._below @ halfway)[:, :, 0])
+        halfway = inner[:, None, :own] @ self._inverse
+        taken = space.by_side((halfway @ self._below)[:, 0])
         values, pressure = self._fronts.solve(forces, taken, inner[:, own])
         x = space.device.zeros(space.size, values)
         inner, traces = space.split(x)
         traces[...] = values.reshape(traces.shape)
-        around = traces[space.interface].swapaxes(1, 2).reshape(len(rows), -1, 1)
-        inner[:, :own], inner[:, own] = (halfway - self._right @ around)[:, :, 0], pressure
+        around = traces[space.interface].swapaxes(1, 2).reshape(len(rows), 1, -1)
+        inner[:, :own], inner[:, own] = (halfway - around @ self._right)[:, 0], pressure
         if ratio != 1:
             inner[:, space.columns["p"]] *= ratio
         return space.device.like(x, given)

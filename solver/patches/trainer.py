@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from attn_pinn.solver import weighting
 from attn_pinn.solver.patches.context import Context, order_for
 from attn_pinn.solver.patches.fields.network import PatchNetwork
+from attn_pinn.solver.patches.linear.device import own_threads
 from attn_pinn.solver.patches.marching.passes import Passes
 from attn_pinn.solver.patches.marching.step_size import may_shed
 from attn_pinn.solver.patches.meshing.mesh import MeshError
@@ -27,7 +27,6 @@ PATCHES_PER_EDGE = 150
 """What a sharp corner needs at the default tolerance. Many of them get up to four times the room."""
 STREET_TOLERANCE = 1e-3
 """A vortex street is dear, and at this its frequency and forces are good to about 10⁻⁴."""
-_THREADS = ThreadpoolController()
 
 
 def defaults(flow: Flow, training: Training) -> dict[str, Any]:
@@ -42,8 +41,7 @@ def defaults(flow: Flow, training: Training) -> dict[str, Any]:
 
 
 def train(flow: Flow, training: Training, control: Control, start: Solved | None) -> Trained:
-    # The products are too small for BLAS to share out, and its waiting threads would slow all else.
-    with _THREADS.limit(limits=1):
+    with own_threads():
         context = Context(flow, training, control)
         trainer = Steady(context, start_of(context, start)) if flow.steady else Passes(context)
         try:

@@ -1,21 +1,47 @@
 """Where the patch network's arrays lie. On a CPU they are NumPy's, whose calls are cheaper and products faster."""
 
 import math
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
-BATCH, GPU_BATCH = 1 << 20, 1 << 28
+BATCH, GPU_BATCH = 1 << 21, 1 << 28
 """The entries of the matrices that are worked on together. On a CPU they stay within the cache."""
-WORTH_SHARING = 1 << 16
+WORTH_SHARING = 1 << 18
 """Fewer entries are done before another thread has woken."""
+MOST_THREADS = 8
+"""Threads take turns at the Python between their products, so more would only wait."""
 SMALLEST_HALF = 20
 """LAPACK inverts a smaller matrix as fast as products do."""
+_HELPERS = ContextVar[tuple[ThreadPoolExecutor, ...]]("helpers", default=())
+
+
+@contextmanager
+def own_threads() -> Iterator[None]:
+    """Within it, `Device.in_batches` has as many threads as BLAS had, and BLAS has one.
+
+    The products are too small for BLAS to share out, and its waiting threads would slow all else.
+    """
+    threads = min((each["num_threads"] for each in _blas().info()), default=os.cpu_count() or 1)
+    with ExitStack() as stack:
+        stack.enter_context(_blas().limit(limits=1))
+        helpers = [stack.enter_context(ThreadPoolExecutor(1)) for _ in range(1, min(threads, MOST_THREADS))]
+        stack.callback(_HELPERS.reset, _HELPERS.set(tuple(helpers)))
+        yield
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 class Device:
@@ -23,10 +49,10 @@ class Device:
 
     def __init__(self, name: str = "cpu") -> None:
         self.name = name
-        self.xp: Any = np if name == "cpu" else torch
+        self.xp: Any = np if name == "cpu" else import_module("torch")
 
     def put(self, array: Any) -> Any:
-        return array if self.xp is np else torch.tensor(np.ascontiguousarray(array), device=self.name)
+        return array if self.xp is np else self.xp.tensor(np.ascontiguousarray(array), device=self.name)
 
     def get(self, array: Any) -> NDArray[Any]:
         return array if self.xp is np else array.cpu().numpy()
@@ -39,7 +65,7 @@ class Device:
 
     def inverse(self, matrices: Any) -> Any:
         """`inv_ex` does not wait for the host to check its result."""
-        return np.linalg.inv(matrices) if self.xp is np else torch.linalg.inv_ex(matrices)[0]
+        return np.linalg.inv(matrices) if self.xp is np else self.xp.linalg.inv_ex(matrices)[0]
 
     def inverse_by_halves(self, matrices: Any) -> Any:
         """Mostly by products, which are faster. It does not pivot between halves, so each must have an inverse."""
@@ -59,19 +85,16 @@ class Device:
     def in_batches(
         self, work: Callable[[slice], None], count: int, entries: int, tick: Callable[[], None]
     ) -> None:
-        """Call `work` on slices that cover `count` items of so many entries, on as many threads as torch has."""
-        threads = torch.get_num_threads() if self.xp is np and count * entries > WORTH_SHARING else 1
+        """Call `work` on slices that cover `count` items of so many entries, side by side within `own_threads`."""
+        helpers = _HELPERS.get() if self.xp is np else ()
+        threads = max(min(count * entries // WORTH_SHARING, len(helpers) + 1), 1)
         rounds = math.ceil(count * entries / threads / (BATCH if self.xp is np else GPU_BATCH))
-        cuts = np.unique(np.linspace(0, count, rounds * threads + 1).round().astype(int)).tolist()
-        batches = list(map(slice, cuts, cuts[1:]))
-        for start in range(0, len(batches), threads):
+        parts = min(rounds * threads, count)
+        batches = [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+        for start in range(0, parts, threads):
             tick()
-            others = [_pool(threads).submit(work, some) for some in batches[start + 1 : start + threads]]
-            work(batches[start])
+            mine, *theirs = batches[start : start + threads]
+            others = [helper.submit(work, some) for helper, some in zip(helpers, theirs, strict=False)]
+            work(mine)
             for other in others:
                 other.result()
-
-
-@cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads - 1)
