@@ -60,7 +60,7 @@ class NearWalls(Weighting):
     pointwise = True
 
     def importance(self, places):
-        return (-places[:, -1]).exp()
+        return self.xp.exp(-places[:, -1])
 """
 SIGN = """
 from attn_pinn.solver.dense.optimizers.base import Optimizer

@@ -82,7 +82,7 @@ class Marcher(Trainer):
         windows = Windows(build, self.span.length, np.array(thetas), np.zeros((len(thetas), LEVEL_TIMES)))
         if self.flow.pressure_is_relative:
             windows.levels = self._mean_pressures(windows)
-        trained = Trained(windows, stop, weighting.learned(self.stepper.weighting), self._failure(stop))
+        trained = Trained(windows, stop, weighting.learned(self.stepper.weigh), self._failure(stop))
         trained.t_reached = len(thetas) * self.span.length if len(thetas) < count else None
         return trained
 

@@ -30,7 +30,10 @@ class Stepper(nn.Module):
     ) -> None:
         super().__init__()
         self.optimizer, self.loss = optimizer, optimizer.loss
-        self.weighting = weighting.to(optimizer.theta.device)
+        weighting.to(optimizer.theta.device)
+        self.weigh, self.weighting = weighting, nn.Module()
+        for name, tensor in weighting.state().items():
+            self.weighting.register_buffer(name, tensor)
         self.pools, self.kept = pools, nn.ModuleList(pools)
         self.register_buffer("theta", optimizer.theta)
         self.register_buffer("factors", self.theta.new_tensor(factors))
@@ -47,7 +50,7 @@ class Stepper(nn.Module):
         interior, *others = self.pools
         attention = None
         if self.moves_points:
-            attention = self.weighting(Interior.places(interior.table)).cpu().double().numpy()
+            attention = self.weigh(Interior.places(interior.table)).cpu().double().numpy()
         interior.shuffle(rng, attention)
         for pool in others:
             pool.shuffle(rng)
@@ -56,16 +59,16 @@ class Stepper(nn.Module):
         """This step's points, weighted with these factors of the loss's parts."""
         batches = [pool.draw(self.step, factors) for pool in self.pools]
         if self.weighs_points:
-            batches[0].weights[: self.transported].mul_(self.weighting(Interior.places(batches[0].table)))
+            batches[0].weights[: self.transported].mul_(self.weigh(Interior.places(batches[0].table)))
         return batches
 
     def forward(self, learn: bool) -> Tensor:
         """Take the step, and give each part of the loss from before it, without its factor."""
-        factors = self.factors * self.weighting.factors
+        factors = self.factors * self.weigh.factors
         batches = self.batches(factors)
         residuals = self.optimizer.step(batches, self.rate)
         if learn:
-            self.weighting.learn(Interior.places(batches[0].table), residuals[0][: self.transported].T)
+            self.weigh.learn(Interior.places(batches[0].table), residuals[0][: self.transported].T)
         return self.parts(batches, residuals) / factors
 
     def parts(self, batches: list[Batch], residuals: list[Tensor]) -> Tensor:
@@ -77,4 +80,4 @@ class Stepper(nn.Module):
         """Show the weighting how long each part's gradient is."""
         alone = torch.diag(self.factors)
         gradients = (self.loss.gradient(self.batches(factors))[0] for factors in alone)
-        self.weighting.balance(torch.stack([torch.linalg.vector_norm(gradient) for gradient in gradients]))
+        self.weigh.balance(torch.stack([torch.linalg.vector_norm(gradient) for gradient in gradients]))

@@ -195,7 +195,7 @@ class Trainer:
 
     def renew(self) -> None:
         """Begin a round."""
-        if self.stepper.weighting.balances:
+        if self.stepper.weigh.balances:
             self.stepper.balance()
         if self._round % REFILL_ROUNDS == 0:
             self.fill()
@@ -230,7 +230,7 @@ class Trainer:
             self._keep_if_best(self._check())
         self.network.theta.copy_(self.best)
         network = self.network.with_theta(self.best.cpu())
-        trained = Trained(network, stop, weighting.learned(self.stepper.weighting), self._failure(stop))
+        trained = Trained(network, stop, weighting.learned(self.stepper.weigh), self._failure(stop))
         if self.flow.viscosity_is_unknown:
             trained.viscosity = float(network.viscosity)
         if self.measurements and stop != "failed":

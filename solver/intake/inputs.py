@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from attn_pinn.solver import classical
 from attn_pinn.solver.datasets import Dataset
 from attn_pinn.solver.intake.observations import observations_of
 from attn_pinn.solver.physics.flow import Flow
@@ -38,6 +37,8 @@ class Inputs:
     def _dataset(self, source: FromDataset | FromClassical) -> Dataset:
         if isinstance(source, FromDataset):
             return Dataset.load(self._host.dataset(source.dataset))
+        from attn_pinn.solver import classical  # It loads torch.
+
         reynolds = source.classical.reynolds
         key = f"classical-wake-1-{reynolds!r}"
         self._host.cached(

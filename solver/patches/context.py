@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from attn_pinn.solver import weighting
@@ -83,9 +82,9 @@ class Context:
         if not self.weighting.pointwise:
             return np.ones(len(shares))
         centres = graded.mesh.corners.mean(1)
-        places = torch.from_numpy(weighting.places(self.flow, centres, np.zeros(len(centres))))
-        self.weighting.learn(places, torch.from_numpy(np.sqrt(shares / max(shares.max(), 1e-300)))[:, None])
-        return self.weighting(places).numpy()
+        places = weighting.places(self.flow, centres, np.zeros(len(centres)))
+        self.weighting.learn(places, np.sqrt(shares / max(shares.max(), 1e-300))[:, None])
+        return self.weighting(places)
 
     def _weighted(self, graded: Graded, shares: Array) -> Array:
         weighted = shares * self.learn(graded, shares) ** ATTENTION_SHARE

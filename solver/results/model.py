@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,9 +21,7 @@ from attn_pinn.solver.runtime.types import Array, Network, Packed
 from attn_pinn.solver.spec import Spec
 from attn_pinn.solver.spec.methods import READERS
 from attn_pinn.solver.spec.sources import Values
-
-if TYPE_CHECKING:
-    from attn_pinn.solver.weighting import Weighting
+from attn_pinn.solver.weighting import Weighting, unpack
 
 FORMAT = 2
 EXTRA_FIELDS = {"mode_vorticity": ("mode", "vorticity")} | {f"{c}_std": ("std", c) for c in FLOW}
@@ -163,9 +161,7 @@ class Model:
         return found
 
     @cached_property
-    def _learned(self) -> "Weighting | None":
-        from attn_pinn.solver.weighting import unpack  # It needs torch, which the flow itself may not.
-
+    def _learned(self) -> Weighting | None:
         learned = self.weighting and unpack(*self.weighting)
         return learned if learned and learned.pointwise else None
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import torch
+import numpy as np
 from numpy.typing import NDArray
 
 from attn_pinn.solver.runtime.types import Packed
@@ -21,7 +21,10 @@ def make(name: str, keys: int = 256) -> Weighting:
 def pack(weighting: Weighting) -> Packed:
     """What `unpack` builds the weighting from again."""
     name = next(name for name, kind in WEIGHTINGS.items() if type(weighting) is kind)
-    arrays = {key: value.cpu().numpy().copy() for key, value in weighting.state_dict().items()}
+    arrays = {
+        key: np.array(each if weighting.xp is np else each.cpu().numpy())
+        for key, each in weighting.state().items()
+    }
     return {"name": name, "keys": weighting.keys}, arrays
 
 
@@ -32,5 +35,6 @@ def learned(weighting: Weighting) -> Packed | None:
 
 def unpack(description: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Weighting:
     weighting = make(description["name"], description["keys"])
-    weighting.load_state_dict({key: torch.tensor(value) for key, value in arrays.items()})
+    for key, each in weighting.state().items():
+        each[...] = arrays[key]
     return weighting

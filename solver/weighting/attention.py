@@ -1,10 +1,9 @@
 """Scaled dot-product attention over the residuals: softmax(QKᵀ/√d)V."""
 
 import math
+from typing import Any
 
-import torch
-from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+import numpy as np
 
 from attn_pinn.solver.weighting.base import PLACE_FEATURES, Weighting
 
@@ -20,6 +19,8 @@ LEAST_SCORE = -30.0
 """Below a place's best. Farther keys would get denormal shares, on which a CPU is very slow."""
 DEPTH = 8
 """Of queries and keys, padded with zeros to a size that the fused attention kernels take."""
+SCORES = 1 << 17
+"""Those that NumPy works on together. They stay within the cache."""
 GOLDEN = (math.sqrt(5) - 1) / 2
 """Its multiples spread evenly, so the keys change from update to update without random numbers."""
 
@@ -34,62 +35,64 @@ class Attention(Weighting):
     """
 
     pointwise = True
-    maps: Tensor
-    memory: Tensor
-    moments: Tensor
-    updates: Tensor
 
     def __init__(self, keys: int) -> None:
         super().__init__(keys)
-        query = SHARPNESS * torch.eye(PLACE_FEATURES + 1, PLACE_FEATURES)
-        self.register_buffer("maps", torch.stack([query, query]))
-        self.register_buffer("moments", torch.zeros(2, *self.maps.shape))
-        self.register_buffer("memory", torch.zeros(keys, PLACE_FEATURES + 1))
-        self.register_buffer("updates", torch.zeros((), dtype=torch.int64))
+        query = SHARPNESS * np.eye(PLACE_FEATURES + 1, PLACE_FEATURES, dtype=np.float32)
+        self.maps: Any = np.stack([query, query])
+        """From a place and 1 to its query, and from a place and its residual to its key. They take in 1/√d."""
+        self.moments: Any = np.zeros((2, *self.maps.shape), np.float32)
+        self.memory: Any = np.zeros((keys, PLACE_FEATURES + 1), np.float32)
+        self.updates: Any = np.zeros((), np.int64)
 
-    def importance(self, places: Tensor) -> Tensor:
-        query, key = _project(self.maps, places, self.memory)
-        value = self.memory[:, -1:].exp().expand(-1, DEPTH).contiguous()
-        query, key = (torch.nn.functional.pad(side, (0, DEPTH - side.shape[1])) for side in (query, key))
-        query, key, value = (side[None, None] for side in (query, key, value))
-        return scaled_dot_product_attention(query, key, value, scale=1.0)[0, 0, :, 0]
+    def importance(self, places: Any) -> Any:
+        (query, key), value = self._projected(places), self.xp.exp(self.memory[:, -1])
+        if self.xp is np:
+            parts = np.array_split(query, len(query) * len(key) // SCORES + 1)
+            return np.concatenate([self._softmax(part @ key.T) @ value for part in parts])
+        functional = self.xp.nn.functional
+        query, key = (functional.pad(side, (0, DEPTH - side.shape[1])) for side in (query, key))
+        sides = (side[None, None] for side in (query, key, value[:, None].expand(-1, DEPTH).contiguous()))
+        return functional.scaled_dot_product_attention(*sides, scale=1.0)[0, 0, :, 0]
 
-    def learn(self, places: Tensor, residual: Tensor) -> None:
-        self.updates.add_(1)
-        known = torch.cat([places.detach().to(self.memory), self._sizes(residual).log()[:, None]], dim=1)
-        n = len(known)
-        turn = (self.updates.double() * GOLDEN % 1 * n).long()
-        keys = (torch.arange(self.keys, device=turn.device) * n // self.keys + turn) % n
-        batch = (torch.arange(BATCH, device=turn.device) * n // BATCH + turn + 1) % n
-        self.memory.copy_(known[keys])
-        self._descend(self._gradient(known[batch], itself=batch[:, None] == keys))
+    def learn(self, places: Any, residual: Any) -> None:
+        xp, n = self.xp, len(places)
+        self.updates += 1
+        known = xp.column_stack([self._single(places), xp.log(self._sizes(residual))])
+        turn = self._like(self._like(self.updates, xp.float64) * GOLDEN % 1 * n, xp.int64)
+        keys = (xp.arange(self.keys, device=known.device) * n // self.keys + turn) % n
+        batch = (xp.arange(BATCH, device=known.device) * n // BATCH + turn + 1) % n
+        self.memory[...] = known[keys]
+        self._descend(self.gradient(known[batch], itself=batch[:, None] == keys))
 
-    def _gradient(self, batch: Tensor, itself: Tensor) -> Tensor:
-        """Of the gamma deviance between the batch's residuals and what attention makes of them."""
-        with torch.enable_grad():
-            maps = self.maps.detach().requires_grad_()
-            query, key = _project(maps, batch[:, :-1], self.memory)
-            scores = (query @ key.T).masked_fill(itself, -1e9)
-            scores = (scores - scores.detach().amax(1, keepdim=True)).clamp_min(LEAST_SCORE)
-            predicted = scores.softmax(1) @ self.memory[:, -1].exp()
-            deviance = (batch[:, -1].exp() / predicted + predicted.log()).mean()
-            return torch.autograd.grad(deviance, maps)[0]
+    def gradient(self, batch: Any, itself: Any) -> Any:
+        """By the maps, of the gamma deviance between the batch's residuals and what attention makes of them."""
+        xp, places = self.xp, batch[:, :-1]
+        (query, key), value = self._projected(places), xp.exp(self.memory[:, -1])
+        shares = self._softmax(xp.where(itself, -1e9, query @ key.T))
+        predicted = shares @ value
+        by_predicted = (1 - xp.exp(batch[:, -1]) / predicted) / predicted / len(batch)
+        by_scores = shares * (value - predicted[:, None]) * by_predicted[:, None]
+        by_query, by_key = by_scores @ key[:, :-1], by_scores.T @ query
+        by_key = by_key[:, :-1] - by_key[:, -1:] * key[:, :-1]
+        return xp.stack([self._with_ones(places).T @ by_query, self.memory.T @ by_key])
 
-    def _descend(self, gradient: Tensor) -> None:
-        mean, square = self.moments
-        mean.lerp_(gradient, FORGETTING)
-        square.lerp_(gradient.square(), FORGETTING)
-        self.maps.addcdiv_(mean, square.sqrt() + 1e-12, value=-RATE)
+    def _descend(self, gradient: Any) -> None:
+        self.moments += FORGETTING * (self.xp.stack([gradient, gradient * gradient]) - self.moments)
+        self.maps -= RATE * self.moments[0] / (self.moments[1] ** 0.5 + 1e-12)
 
+    def _projected(self, places: Any) -> tuple[Any, Any]:
+        """Q and K. One further column makes their product -|q - k|²/2, up to a constant for each query.
 
-def _project(maps: Tensor, places: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-    """Q and K, with 1/√d taken into the maps.
+        Attention therefore starts local.
+        """
+        key = self.memory @ self.maps[1]
+        query = self._with_ones(places @ self.maps[0, :-1] + self.maps[0, -1])
+        return query, self.xp.column_stack([key, -0.5 * (key * key).sum(1)])
 
-    One further column makes the product -|q - k|²/2, up to a constant for each query, so attention starts local.
-    """
-    query = torch.addmm(maps[0, -1], places, maps[0, :-1])
-    key = memory @ maps[1]
-    return (
-        torch.cat([query, torch.ones_like(query[:, :1])], dim=1),
-        torch.cat([key, -0.5 * key.square().sum(1, keepdim=True)], dim=1),
-    )
+    def _with_ones(self, rows: Any) -> Any:
+        return self.xp.column_stack([rows, self.xp.ones_like(rows[:, 0])])
+
+    def _softmax(self, scores: Any) -> Any:
+        shares = self.xp.exp((scores - self.xp.amax(scores, 1)[:, None]).clip(LEAST_SCORE))
+        return shares / shares.sum(1)[:, None]

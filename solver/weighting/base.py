@@ -1,10 +1,8 @@
 """The interface of a weighting, which by itself weights nothing."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from attn_pinn.solver.physics.flow import Flow
 from attn_pinn.solver.runtime.types import Array
@@ -22,11 +20,12 @@ PLACE_FEATURES = 4
 TERMS = ("momentum", "divergence", "boundary", "data")
 
 
-class Weighting(nn.Module):
+class Weighting:
     """Gives each place a weight for its momentum residual, and each term of the loss a factor.
 
-    All state lies in buffers of fixed shape that change in place, and no method reads a value back to the host.
-    So `state_dict` is a complete checkpoint, and a CUDA graph can replay `forward` and `learn`.
+    It works on NumPy's arrays, so that the patch network need not load torch, or after `to` on torch's tensors.
+    All state lies in arrays of fixed shape that change in place, and no method reads a value back to the host.
+    So `state` is a complete checkpoint, and a CUDA graph can replay a call and `learn`.
     """
 
     pointwise: ClassVar[bool] = False
@@ -34,39 +33,55 @@ class Weighting(nn.Module):
     balances: ClassVar[bool] = False
     """Whether `balance` wants calling now and then."""
 
-    factors: Tensor
-    """What multiplies each of TERMS."""
-
     def __init__(self, keys: int) -> None:
-        super().__init__()
         self.keys = keys
-        self.register_buffer("factors", torch.ones(len(TERMS)))
+        self.xp: Any = np
+        """The module whose functions serve its arrays."""
+        self.factors: Any = np.ones(len(TERMS), np.float32)
+        """What multiplies each of TERMS."""
 
-    def forward(self, places: Tensor) -> Tensor:
+    def state(self) -> dict[str, Any]:
+        """Whatever a subclass keeps is an array."""
+        return {name: each for name, each in vars(self).items() if name not in ("keys", "xp")}
+
+    def to(self, device: Any) -> None:
+        import torch
+
+        self.xp = torch
+        vars(self).update({name: torch.asarray(each, device=device) for name, each in self.state().items()})
+
+    def __call__(self, places: Any) -> Any:
         """The weights (n,) of `places` (n, 4): at least FLOOR, with mean 1 over these places."""
-        importance = self.importance(places.to(self.factors))
-        return (FLOOR + (1 - FLOOR) * importance / importance.mean()).to(places.dtype)
+        importance = self.importance(self._single(places))
+        return self._like(FLOOR + (1 - FLOOR) * importance / importance.mean(), places.dtype)
 
-    def field(self, places: Tensor) -> Tensor:
+    def field(self, places: Any) -> Any:
         """The weights as a function of place alone, with a mean near 1 over the places last learned from."""
-        return FLOOR + (1 - FLOOR) * self.importance(places.to(self.factors))
+        return FLOOR + (1 - FLOOR) * self.importance(self._single(places))
 
     def on(self, flow: Flow, xy: Array, t: Array) -> Array:
         """`field` at points (n, 2) and times (k, n) or (k, 1) of a flow."""
-        return np.array([self.field(torch.from_numpy(row)).numpy() for row in places(flow, xy, t)], float)
+        return np.array([self.field(row) for row in places(flow, xy, t)], float)
 
-    def importance(self, places: Tensor) -> Tensor:
+    def importance(self, places: Any) -> Any:
         """Positive, and about 1 on average."""
-        return torch.ones_like(places[:, 0])
+        return self.xp.ones_like(places[:, 0])
 
-    def learn(self, places: Tensor, residual: Tensor) -> None:
+    def learn(self, places: Any, residual: Any) -> None:
         """Take in the unweighted residual (n, rows) of momentum, and of any scalars, at `places` (n, 4)."""
 
-    def balance(self, gradient_norms: Tensor) -> None:
+    def balance(self, gradient_norms: Any) -> None:
         """Take in the norm of each term's gradient, without its factor; zero for a term that is absent."""
 
-    def _sizes(self, residual: Tensor) -> Tensor:
+    def _like(self, array: Any, dtype: Any) -> Any:
+        return array.astype(dtype, copy=False) if self.xp is np else array.to(dtype)
+
+    def _single(self, array: Any) -> Any:
+        return self._like(array, self.factors.dtype)
+
+    def _sizes(self, residual: Any) -> Any:
         """The lengths of the residuals over their mean: positive and finite, whatever comes in."""
-        size = torch.linalg.vector_norm(residual.detach().to(self.factors), dim=1)
-        size = size.nan_to_num(0.0, 0.0) + 1e-20
+        with np.errstate(over="ignore"):
+            size = self.xp.linalg.vector_norm(self._single(residual), axis=1)
+        size = self.xp.nan_to_num(size, nan=0.0, posinf=0.0) + 1e-20
         return size / size.mean() + LEAST_SIZE

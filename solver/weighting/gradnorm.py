@@ -1,7 +1,6 @@
 """Gradient balancing, after Wang, Teng and Perdikaris (2021)."""
 
-import torch
-from torch import Tensor
+from typing import Any
 
 from attn_pinn.solver.weighting.base import Weighting
 
@@ -16,7 +15,7 @@ class GradNorm(Weighting):
 
     balances = True
 
-    def balance(self, gradient_norms: Tensor) -> None:
-        ratio = (gradient_norms[0] / gradient_norms).to(self.factors)
-        wanted = torch.where(ratio.isfinite() & (ratio > 0), ratio.clamp(*LIMITS), self.factors)
-        self.factors.mul_((wanted / self.factors) ** RATE)
+    def balance(self, gradient_norms: Any) -> None:
+        ratio = self._single(gradient_norms[0] / gradient_norms)
+        wanted = self.xp.where(self.xp.isfinite(ratio) & (ratio > 0), ratio.clip(*LIMITS), self.factors)
+        self.factors *= (wanted / self.factors) ** RATE

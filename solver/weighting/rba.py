@@ -1,7 +1,8 @@
 """Residual-based attention, after Anagnostopoulos, Toscano, Stergiopulos and Karniadakis (2024)."""
 
-import torch
-from torch import Tensor
+from typing import Any
+
+import numpy as np
 
 from attn_pinn.solver.weighting.base import Weighting
 
@@ -21,22 +22,29 @@ class ResidualBased(Weighting):
     """
 
     pointwise = True
-    running: Tensor
 
     def __init__(self, keys: int) -> None:
         super().__init__(keys)
-        self.register_buffer("running", torch.ones(CELLS).flatten())
+        self.running: Any = np.ones(np.prod(CELLS), np.float32)
 
-    def importance(self, places: Tensor) -> Tensor:
-        return self.running[_cells(places)]
+    def importance(self, places: Any) -> Any:
+        return self.running[self._cells(places)]
 
-    def learn(self, places: Tensor, residual: Tensor) -> None:
-        cells, size = _cells(places), self._sizes(residual)
-        units = torch.stack([(size * FIXED_POINT).long() + 1, torch.full_like(cells, FIXED_POINT)], dim=1)
-        total, count = units.new_zeros(len(self.running), 2).index_add_(0, cells, units).unbind(1)
-        self.running.lerp_(torch.where(count > 0, total / count, self.running), RATE)
+    def learn(self, places: Any, residual: Any) -> None:
+        xp, cells = self.xp, self._cells(places)
+        size = self._like(self._sizes(residual) * FIXED_POINT, xp.int64) + 1
+        units = xp.column_stack([size, xp.full_like(cells, FIXED_POINT)])
+        sums = xp.zeros((len(self.running), 2), dtype=xp.int64, device=cells.device)
+        if xp is np:
+            np.add.at(sums, cells, units)
+        else:
+            sums.index_add_(0, cells, units)
+        total, count = sums.T
+        self.running += RATE * (count > 0) * (total / count.clip(1) - self.running)
 
-
-def _cells(places: Tensor) -> Tensor:
-    x, y, t = (((places[:, axis] + 1) * (n / 2)).long().clamp(0, n - 1) for axis, n in enumerate(CELLS))
-    return (x * CELLS[1] + y) * CELLS[2] + t
+    def _cells(self, places: Any) -> Any:
+        x, y, t = (
+            self._like((places[:, axis] + 1) * (n / 2), self.xp.int64).clip(0, n - 1)
+            for axis, n in enumerate(CELLS)
+        )
+        return (x * CELLS[1] + y) * CELLS[2] + t

@@ -177,6 +177,14 @@ def test_a_patch_model_is_evaluated_without_torch():
     assert "torch" not in loaded
 
 
+def test_a_flow_is_solved_on_patches_without_torch():
+    spec = {"problem": {"case": "kovasznay"}, "output": {"nx": 4, "ny": 4}}
+    script = f"import sys, attn_pinn; r = attn_pinn.solve({spec}); print(*r.fields(), *sys.modules)"
+    found = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "attention" in found
+    assert "torch" not in found
+
+
 def test_a_stored_model_of_format_1_with_an_obstacle_gives_what_it_gave():
     """Of the cylinder in a channel, on 60 patches. The values are those that version 0.2.0 reads from it."""
     found = Model.load(SAMPLES / "obstacle-1.safetensors").evaluate([0.25, 0.17, 1.0], [0.2, 0.25, 0.1])

@@ -5,8 +5,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from attn_pinn.solver.runtime.control import Control
 
 
@@ -15,9 +13,15 @@ def cost(control: Control, device: str) -> dict[str, Any]:
         "train_seconds": control.train_seconds,
         "compile_seconds": control.compile_seconds,
         "steps": control.step,
-        "peak_memory_bytes": torch.cuda.max_memory_allocated() if device == "cuda" else peak_resident_bytes(),
+        "peak_memory_bytes": _peak_gpu_bytes() if device == "cuda" else peak_resident_bytes(),
         "device": device,
     }
+
+
+def _peak_gpu_bytes() -> int:
+    import torch
+
+    return torch.cuda.max_memory_allocated()
 
 
 def peak_resident_bytes() -> int | None:
