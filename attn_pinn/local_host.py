@@ -8,29 +8,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_cache_path
-from pydantic import ValidationError
 
 from attn_pinn.errors import Error
 from attn_pinn.files import staging
+from attn_pinn.local_data import read_dataset
 from attn_pinn.model import model_file
-from attn_pinn.solver.datasets import Dataset, Mapping, read
+from attn_pinn.solver.datasets import Dataset
 from attn_pinn.solver.intake.coverage import check_coverage
 from attn_pinn.solver.intake.sweep import documents_of, parse_sweep
 from attn_pinn.solver.intake.wellposed import parse_spec
 from attn_pinn.solver.runtime.host import Host, Interrupt, LossRow, Progress
-from attn_pinn.solver.spec import Spec, SpecError
+from attn_pinn.solver.spec import Spec
 from attn_pinn.specs import Json, with_datasets
 
 if TYPE_CHECKING:
     from attn_pinn.progress import ProgressBar
-
-
-def read_dataset(files: list[Path], mapping: Json | None) -> Dataset:
-    try:
-        checked = Mapping.model_validate(mapping or {})
-    except ValidationError as error:
-        raise Error("the mapping cannot be used", SpecError.from_validation(error).errors) from None
-    return read([(file.name, file) for file in files], checked)
 
 
 class LocalHost(Host):

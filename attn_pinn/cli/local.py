@@ -75,7 +75,7 @@ def cases() -> None:
 def inspect_data(files: tuple[str, ...], mapping: Json | None) -> None:
     """Print what is understood of a data file, or a series."""
     with engine():
-        from attn_pinn.local_host import read_dataset
+        from attn_pinn.local_data import read_dataset
 
         report.print_json(read_dataset(find_files(files), mapping).summary)
 

@@ -1,7 +1,6 @@
 """Turn a column's cells into numbers."""
 
 import numpy as np
-import pandas as pd
 
 from attn_pinn.solver.datasets.table import Column
 from attn_pinn.solver.runtime.host import InputError
@@ -18,6 +17,8 @@ def numbers(column: Column) -> Array:
         return values.astype(np.float64, copy=False)
     if values.dtype.kind not in "OUS" or values.ndim != 1:
         raise InputError(f"{column.name!r} holds {values.dtype} values, not real numbers")
+    import pandas as pd  # Slow to load, and binary files do without it.
+
     parsed = np.array(pd.to_numeric(values, errors="coerce"), dtype=np.float64)
     unread = pd.Series(values)[np.isnan(parsed)].dropna().astype("str").str.lower()
     wrong = unread[~unread.str.fullmatch(_NO_VALUE)]

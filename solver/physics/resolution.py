@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from attn_pinn.solver.physics.geometry import Geometry
 from attn_pinn.solver.physics.inputs import TIME, Formula, Input
@@ -77,6 +76,8 @@ def spots_of(needs: list[Needs], geometry: Geometry) -> Array:
     )
     if not len(spots):
         return spots
+    from scipy.spatial import KDTree  # Slow to load, and most specs have no spots.
+
     spots = np.unique(spots, axis=0)
     if (dry := ~geometry.contains(spots[:, :2])).any():
         ways = shapely.shortest_line(geometry.fluid, shapely.points(spots[dry, :2]))

@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from attn_pinn.solver.physics.inputs import TIME, Data
 from attn_pinn.solver.physics.resolution import Needs
@@ -48,6 +47,8 @@ class Tabulated:
 
 def _closest(points: Array) -> float:
     points = np.unique(points[np.isfinite(points).all(axis=1)], axis=0)
+    from scipy.spatial import KDTree  # Slow to load, and most specs have no table.
+
     gaps = KDTree(points).query(points, k=2)[0][:, 1]
     return float(np.percentile(gaps, 10, method="lower"))
 
