@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from attn_pinn.solver.dense.settings import Settings
+from attn_pinn.solver.dense import training as dense
 from attn_pinn.solver.dense.trainer import Trainer
 from attn_pinn.solver.intake import recipe
 from attn_pinn.solver.intake.wellposed import parse_spec
@@ -56,7 +56,7 @@ def trainer_for(spec: Spec, measured: Observations | None = None) -> Trainer:
     """The dense network's, without a budget, for taking single steps."""
     flow = flow_of(spec, measured)
     control = Control(Host(), _folder(), None, None)
-    return Trainer(flow, Settings.of(recipe.resolve(spec, flow)), control)
+    return dense.trainer_for(flow, recipe.resolve(spec, flow), control)
 
 
 def train(

@@ -1,5 +1,7 @@
 """Whether time-resolved vectors can be fitted frame by frame."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -18,10 +20,18 @@ FILLED = 0.8
 """Of the positions in all frames: the least that hold a vector."""
 LONGEST_GAP = 2.5
 """In median steps: between frames, or before the first or after the last."""
+_FRAMES: WeakKeyDictionary[Flow, Frames | None] = WeakKeyDictionary()
 
 
-def frames_of(table: Observations) -> Frames | None:
+def frames_of(flow: Flow) -> Frames | None:
     """None if the vectors do not share their positions."""
+    assert flow.observations
+    if flow not in _FRAMES:
+        _FRAMES[flow] = _arranged(flow.observations)
+    return _FRAMES[flow]
+
+
+def _arranged(table: Observations) -> Frames | None:
     if table.frames:
         return (
             table.frames
@@ -63,7 +73,7 @@ def lack(flow: Flow) -> str | None:
         return "a plane flow between walls and open sides, without a start or a force"
     if not flow.observations.is_vectors_only:
         return "both components at every point, and no pressures"
-    frames = frames_of(flow.observations)
+    frames = frames_of(flow)
     if not frames or len(frames.times) < FEWEST_FRAMES or len(frames.sites) < FEWEST_SITES:
         return f"at least {FEWEST_FRAMES} frames of {FEWEST_SITES} vectors at the same positions"
     if np.diff(np.r_[0, frames.times, flow.duration]).max() > LONGEST_GAP * np.median(np.diff(frames.times)):

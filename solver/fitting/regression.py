@@ -65,11 +65,11 @@ class Rows:
 
     @cached_property
     def gram(self) -> tuple[Indices, Indices, Array]:
-        """The lower half of matrixᵀ × matrix: each entry's column, depth below the diagonal, and value."""
+        """The upper half of matrixᵀ × matrix: each entry's row, distance from the diagonal, and value."""
         product = (self.matrix.T.tocsr() @ self.matrix).tocoo()
         row, column = product.coords
-        lower = row >= column
-        return column[lower].astype(np.int64), (row - column)[lower], product.data[lower]
+        upper = column >= row
+        return row[upper].astype(np.int64), (column - row)[upper], product.data[upper]
 
 
 def cross_validated(mean_square: Array | float, freedom: float) -> Array | float:
@@ -86,8 +86,8 @@ class Regression:
         width = 1 + max(int(rows.gram[1].max(initial=0)) for rows, _ in terms)
         band = np.zeros((data.matrix.shape[1], width))
         for rows, weight in terms:
-            column, depth, values = rows.gram
-            band.ravel()[column * width + depth] += weight * values
+            row, distance, values = rows.gram
+            np.add.at(band.ravel(), row * width + distance, weight * values)
         band[:, 0] *= 1 + RIDGE
         self._factor = cholesky_banded(band.T, overwrite_ab=True, lower=True, check_finite=False)
         self.coefficients = self.solve(np.sum([w * (rows.target @ rows.matrix) for rows, w in terms], axis=0))

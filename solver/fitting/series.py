@@ -101,10 +101,9 @@ def _squares(s: State, kept: slice) -> Array:
 
 
 def fitted(flow: Flow, control: Control, rng: np.random.Generator) -> Trained:
-    assert flow.observations
-    frames, tick = frames_of(flow.observations), control.heed_host
+    frames, tick = frames_of(flow), control.heed_host
     assert frames
-    times = frames.times
+    times, vectors = frames.times, frames.vectors
     splines = Splines.over(
         flow.geometry, frames.sites, int(np.clip(len(frames.sites) / SITES_PER_CELL, *CELLS))
     )
@@ -146,7 +145,7 @@ def fitted(flow: Flow, control: Control, rng: np.random.Generator) -> Trained:
         control.report(min(read.stop / len(times), 1), data=float(np.square(residual).mean()))
 
     sizes, errors = np.sqrt(sizes / len(times)), np.sqrt(errors / len(times))
-    chance = 2 * misfit / math.sqrt(frames.vectors)
+    chance = 2 * misfit / math.sqrt(vectors)
     lost = lost_detail(splines, math.sqrt(max(shared - chance, 0) / len(times)))
     errors = np.hypot(errors, [lost["velocity"], lost["vorticity"], lost["velocity"] * sizes[0]])
     least = [1e-9, LEAST_VORTICITY * sizes[0], least_pressure(flow, sizes[0])]
@@ -159,7 +158,7 @@ def fitted(flow: Flow, control: Control, rng: np.random.Generator) -> Trained:
     noise = math.sqrt(misfit / len(times)) * flow.units.velocity
     trained.metrics["observations"] = {
         "method": "series",
-        "used": frames.vectors,
+        "used": vectors,
         "misfit": math.sqrt(2) * noise,
         "noise": noise,
         "outliers": outliers,
