@@ -32,7 +32,7 @@ TRIAL_STEPS = 200
 
 # The values of Nabh (1998) and of FeatFlow for the benchmarks of Schäfer and Turek (1996).
 DRAG_2D1, PEAK_LIFT_2D2 = 5.57953523384, 0.98657
-DRAG_TARGET, PEAK_LIFT_TARGET = 2e-6, 3e-3
+DRAG_TARGET = 2e-6
 
 # The peer's settings that were chosen by hand, as the cheapest found that serve.
 PEER_2D1 = {"mesh": {"order": 6, "size": 0.2, "body_size": 0.03}, "continuation": []}
@@ -40,6 +40,10 @@ PEER_2D2 = {
     "mesh": {"order": 6, "size": 0.12, "body_size": 0.03, "grading": 0.25},
     "steps": 20_000,
     "grad_div": 0.02,
+}
+PEER_2D2_BY_LIFT_ERROR = {
+    3e-3: PEER_2D2,
+    5e-4: PEER_2D2 | {"mesh": PEER_2D2["mesh"] | {"order": 8}, "steps": 35_000},
 }
 WAKE = [[x, y, 0.9 + 0.08 * x] for x in range(1, 24) for y in (-1, 0, 1)]
 PEER_OPEN = {
@@ -200,7 +204,6 @@ class Race:
 
     def dfg2(self) -> None:
         problem = CylinderChannel(reynolds=100).long_form()
-        their_seconds, theirs = self._street(problem, PEER_2D2)
 
         def lift_error(cycles: Json) -> float:
             return abs((cycles["peak_lift_coefficient"] or 0) / PEAK_LIFT_2D2 - 1)
@@ -209,8 +212,10 @@ class Race:
             result = solve(problem, tolerance)
             return result, lift_error(result.metrics()["forces"]["cylinder"])
 
-        ours = loosest(run, self.street_tolerances, PEAK_LIFT_TARGET)
-        _duel("DFG 2D-2 from rest, peak lift", PEAK_LIFT_TARGET, their_seconds, lift_error(theirs), *ours)
+        for target, settings in PEER_2D2_BY_LIFT_ERROR.items():
+            their_seconds, theirs = self._street(problem, settings)
+            ours = loosest(run, self.street_tolerances, target)
+            _duel("DFG 2D-2 from rest, peak lift", target, their_seconds, lift_error(theirs), *ours)
 
     def cylinder(self) -> None:
         problem, keys = Cylinder().long_form(), ("strouhal", "mean_drag_coefficient", "lift_amplitude")
