@@ -26,6 +26,8 @@ FLOWS = {
     "A depth": "shallow_channel.yaml",
     "A fit to samples": "measured.yaml",
 }
+LIBRARIES = ("scipy.spatial", "shapely", "netCDF4", "matplotlib.figure")
+"""What any program would load to solve a flow, store it and draw it."""
 FLOOR = "training and its check"
 
 
@@ -68,7 +70,7 @@ def _solved(bench: Bench, feature: str, size: str, path: Path) -> Rows:
         min(spent),
     )
     ours = bench.command("solve", path, "--quiet", "--out", bench.folder / "solved")
-    yield feature, "command", size, ours, FLOOR, min(spent) + importing("torch")
+    yield feature, "command", size, ours, FLOOR, min(spent) + importing(*LIBRARIES)
 
 
 @table
@@ -88,8 +90,10 @@ def solves(bench: Bench) -> Rows:
         best(lambda: bench.client.submit_sweep(*sweep).wait(progress=False)),
         *floor,
     )
-    ours = bench.command("sweep", "cavity", sweep[1], *sweep[2], "--local", "--out", bench.folder / "sweep")
-    yield "A sweep", "command", "4 values", ours, floor[0], floor[1] + importing("torch")
+    ours = bench.command(
+        "sweep", "cavity", sweep[1], *sweep[2], "--local", "--quiet", "--out", bench.folder / "sweep"
+    )
+    yield "A sweep", "command", "4 values", ours, floor[0], floor[1] + importing(*LIBRARIES)
 
 
 def _write_image(path: Path, rows: int) -> Path:
