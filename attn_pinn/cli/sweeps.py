@@ -35,6 +35,7 @@ waits = click.option("-w", "--wait", is_flag=True, help="Follow the jobs to thei
     "-o", "--out", type=options.FOLDER, help="With --local: the folder.  [default: a new one in out/]"
 )
 @click.option("--cold", is_flag=True, help="Start each value afresh, and not from its neighbour.")
+@click.option("--quiet", is_flag=True, help="Show no progress.")
 @options.takes_client
 def sweep(
     client: "Client",
@@ -46,27 +47,32 @@ def sweep(
     here: bool,
     out: Path | None,
     cold: bool,
+    quiet: bool,
 ) -> None:
     """Solve a spec for each of a list of values, on a server or --local.
 
     On a server, it queues a job for each and prints the sweep's id. For a polar:
     attn-pinn sweep aerofoil problem.angle_of_attack 0 2 4 6 --local
     """
+    if unknown := [value for value in values if value.startswith("--")]:
+        raise click.NoSuchOption(unknown[0])
     given = list(map(options.read_value, values))
     if here:
-        _solve_here(spec, place, given, out or local.new_folder(spec), not cold, as_csv)
+        _solve_here(spec, place, given, out or local.new_folder(spec), not cold, as_csv, quiet)
         return
     if out:
         raise click.UsageError("--out needs --local; fetch the results of a server with `attn-pinn download`")
     made = client.submit_sweep(spec, place, given, not cold)
     click.echo(made.id, err=wait)
     if wait:
-        _print(_rows(made, wait), as_csv)
+        _print(_rows(made, wait, quiet), as_csv)
 
 
-def _solve_here(spec: Json, place: str, values: list[Any], out: Path, warm_start: bool, as_csv: bool) -> None:
+def _solve_here(
+    spec: Json, place: str, values: list[Any], out: Path, warm_start: bool, as_csv: bool, quiet: bool
+) -> None:
     local.stop_as_on_interrupt()
-    rows = attn_pinn.sweep(spec, place, values, out, warm_start=warm_start).rows()
+    rows = attn_pinn.sweep(spec, place, values, out, warm_start=warm_start, progress=not quiet).rows()
     with staging(out) as stage, (stage / TABLE).open("w", encoding="utf-8", newline="") as file:
         report.print_csv(_cells(rows, _columns(rows)), file)
     _print(rows, as_csv)
@@ -85,9 +91,9 @@ def table(client: "Client", sweep_id: str, wait: bool, as_csv: bool) -> None:
     _print(_rows(client.sweep(sweep_id), wait), as_csv)
 
 
-def _rows(sweep: "Sweep", wait: bool) -> list[Json]:
+def _rows(sweep: "Sweep", wait: bool, quiet: bool = False) -> list[Json]:
     try:
-        return (sweep.wait() if wait else sweep).rows()
+        return (sweep.wait(progress=not quiet) if wait else sweep).rows()
     except KeyboardInterrupt:
         raise Error(f"the jobs carry on; to see them, run: attn-pinn table {sweep.id}") from None
 

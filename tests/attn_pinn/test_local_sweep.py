@@ -54,3 +54,9 @@ def test_the_command_goes_on_after_a_failure_and_ends_at_an_interrupt(command, m
     assert [row["status"] for row in rows] == ["succeeded", "failed", "succeeded", "cancelled"]
     assert float(rows[2]["probes.0.u"]) == pytest.approx(1.5, rel=1e-3)
     assert "init_from" not in attn_pinn.Result(rows[2]["folder"]).metrics()["training"]
+
+
+def test_a_quiet_sweep_shows_no_progress_and_a_wrong_option_is_not_taken_for_a_value(command):
+    arguments = "sweep", "channel", "problem.reynolds", "10", "--local", "--out", "swept"
+    assert command(*arguments, "--quiet").stderr.splitlines() == ["The results and table.csv are in swept"]
+    assert "No such option" in command(*arguments, "--quite", code=2).stderr
