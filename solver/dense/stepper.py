@@ -32,6 +32,7 @@ class Stepper(nn.Module):
         self.optimizer, self.loss = optimizer, optimizer.loss
         weighting.to(optimizer.theta.device)
         self.weigh, self.weighting = weighting, nn.Module()
+        """The weighting, and the module through which its tensors enter `state_dict`."""
         for name, tensor in weighting.state().items():
             self.weighting.register_buffer(name, tensor)
         self.pools, self.kept = pools, nn.ModuleList(pools)

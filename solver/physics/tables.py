@@ -46,9 +46,9 @@ class Tabulated:
 
 
 def _closest(points: Array) -> float:
-    points = np.unique(points[np.isfinite(points).all(axis=1)], axis=0)
     from scipy.spatial import KDTree  # Slow to load, and most specs have no table.
 
+    points = np.unique(points[np.isfinite(points).all(axis=1)], axis=0)
     gaps = KDTree(points).query(points, k=2)[0][:, 1]
     return float(np.percentile(gaps, 10, method="lower"))
 
