@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from attn_pinn.solver.fitting.regression import Regression, Rows, interleaved
-from attn_pinn.solver.fitting.smooth import STRIDES, Smoothed, weighted
+from attn_pinn.solver.fitting.smooth import STRIDES, Smoothed, data_rows, weighted
 from attn_pinn.solver.physics.flow import Flow
 
 NEIGHBOURHOOD = 1.5
@@ -35,4 +35,6 @@ def layered(flow: Flow, fit: Smoothed, tick: Callable[[], None]) -> Smoothed:
     regression = regression.tuned(list(terms), tick, STRIDES[1:])
     if not regression.score < plain.score:
         return fit
-    return Smoothed.of(fit.splines, fit.fields, fit.readings, regression)
+    residual = data_rows(fit.splines, fit.fields, fit.readings).residual(regression.coefficients)
+    noise, counts = fit.readings.weighed(residual, regression.freedom)
+    return fit._replace(regression=regression, noise=noise, counts=counts)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -36,12 +36,6 @@ class Smoothed(NamedTuple):
     regression: Regression
     noise: Array
     counts: Array
-
-    @classmethod
-    def of(cls, splines: Splines, fields: Sequence[str], readings: Readings, regression: Regression) -> Self:
-        """With the noise and the outliers that this fit shows."""
-        residual = data_rows(splines, fields, readings).residual(regression.coefficients)
-        return cls(splines, fields, readings, regression, *readings.weighed(residual, regression.freedom))
 
     @property
     def coefficients(self) -> dict[str, Array]:
@@ -115,7 +109,8 @@ def smoothed(
         factors = np.sqrt(counts) * (np.median(noise) / noise if len(noise) else 1)
         regression = Regression(data.times(factors), terms, regression.decades)
         regression = regression.tuned(list(terms), tick, [stride])
-    return Smoothed.of(splines, fields, readings, regression)
+    noise, counts = readings.weighed(data.residual(regression.coefficients), regression.freedom)
+    return Smoothed(splines, fields, readings, regression, noise, counts)
 
 
 def held_back_misfit(fit: Smoothed, rng: np.random.Generator) -> float | None:
