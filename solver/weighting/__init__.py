@@ -35,6 +35,9 @@ def learned(weighting: Weighting) -> Packed | None:
 
 def unpack(description: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Weighting:
     weighting = make(description["name"], description["keys"])
-    for key, each in weighting.state().items():
+    state = weighting.state()
+    if state.keys() != arrays.keys() or any(each.shape != arrays[key].shape for key, each in state.items()):
+        raise ValueError(f"the stored arrays are not those of the weighting {description['name']}")
+    for key, each in state.items():
         each[...] = arrays[key]
     return weighting

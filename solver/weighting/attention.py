@@ -59,7 +59,7 @@ class Attention(Weighting):
         xp, n = self.xp, len(places)
         self.updates += 1
         known = xp.column_stack([self._single(places), xp.log(self._sizes(residual))])
-        turn = self._like(self._like(self.updates, xp.float64) * GOLDEN % 1 * n, xp.int64)
+        turn = xp.asarray(xp.asarray(self.updates, dtype=xp.float64) * GOLDEN % 1 * n, dtype=xp.int64)
         keys = (xp.arange(self.keys, device=known.device) * n // self.keys + turn) % n
         batch = (xp.arange(BATCH, device=known.device) * n // BATCH + turn + 1) % n
         self.memory[...] = known[keys]

@@ -53,7 +53,7 @@ class Weighting:
     def __call__(self, places: Any) -> Any:
         """The weights (n,) of `places` (n, 4): at least FLOOR, with mean 1 over these places."""
         importance = self.importance(self._single(places))
-        return self._like(FLOOR + (1 - FLOOR) * importance / importance.mean(), places.dtype)
+        return self.xp.asarray(FLOOR + (1 - FLOOR) * importance / importance.mean(), dtype=places.dtype)
 
     def field(self, places: Any) -> Any:
         """The weights as a function of place alone, with a mean near 1 over the places last learned from."""
@@ -73,11 +73,8 @@ class Weighting:
     def balance(self, gradient_norms: Any) -> None:
         """Take in the norm of each term's gradient, without its factor; zero for a term that is absent."""
 
-    def _like(self, array: Any, dtype: Any) -> Any:
-        return array.astype(dtype, copy=False) if self.xp is np else array.to(dtype)
-
     def _single(self, array: Any) -> Any:
-        return self._like(array, self.factors.dtype)
+        return self.xp.asarray(array, dtype=self.factors.dtype)
 
     def _sizes(self, residual: Any) -> Any:
         """The lengths of the residuals over their mean: positive and finite, whatever comes in."""

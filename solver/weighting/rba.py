@@ -32,7 +32,7 @@ class ResidualBased(Weighting):
 
     def learn(self, places: Any, residual: Any) -> None:
         xp, cells = self.xp, self._cells(places)
-        size = self._like(self._sizes(residual) * FIXED_POINT, xp.int64) + 1
+        size = xp.asarray(self._sizes(residual) * FIXED_POINT, dtype=xp.int64) + 1
         units = xp.column_stack([size, xp.full_like(cells, FIXED_POINT)])
         sums = xp.zeros((len(self.running), 2), dtype=xp.int64, device=cells.device)
         if xp is np:
@@ -44,7 +44,7 @@ class ResidualBased(Weighting):
 
     def _cells(self, places: Any) -> Any:
         x, y, t = (
-            self._like((places[:, axis] + 1) * (n / 2), self.xp.int64).clip(0, n - 1)
+            self.xp.asarray((places[:, axis] + 1) * (n / 2), dtype=self.xp.int64).clip(0, n - 1)
             for axis, n in enumerate(CELLS)
         )
         return (x * CELLS[1] + y) * CELLS[2] + t

@@ -59,7 +59,7 @@ def test_a_packed_weighting_goes_on_as_the_original(name):
     for weights in (original, copy):
         weights.learn(places, residual)
     assert np.array_equal(original(places), copy(places))
-    assert np.allclose(original.field(places)[:10], copy.field(places[:10]), rtol=1e-4)
+    assert np.allclose(original.field(places)[:10], copy.field(places[:10]))
 
 
 @pytest.mark.parametrize("name", WEIGHTINGS)
@@ -72,6 +72,13 @@ def test_a_weighting_learns_the_same_from_tensors_as_from_arrays(name):
         on_tensors.learn(*map(torch.tensor, batch(step)))
     places, _ = batch(9)
     np.testing.assert_allclose(on_tensors(torch.tensor(places)), on_arrays(places), rtol=2e-3)
+
+
+@pytest.mark.parametrize("wrong", [{"memory": np.zeros((1, 5))}, {"other": np.zeros(1)}])
+def test_arrays_that_do_not_fit_a_weighting_are_refused(wrong):
+    description, arrays = weighting.pack(weighting.make("attention"))
+    with pytest.raises(ValueError, match="not those of the weighting"):
+        weighting.unpack(description, arrays | wrong)
 
 
 def test_the_gradient_of_attention_is_that_of_autograd():
